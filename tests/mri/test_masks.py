@@ -39,7 +39,7 @@ def test_segments_are_chosen_by_value_and_an_absent_one_is_empty(write, scan):
     assert read_mask(path, scan).names == ("1", "2", "7")
     assert read_mask(path, scan, "7, 2").voxels[:, 4, 12].tolist() == [0, 0, 0, 2, 1, 0, 0, 0]
     assert not read_mask(path, scan, 5).voxels.any()
-    with pytest.raises(DataError, match=r"has no segment tumour\. It has: 1; 2; 7"):
+    with pytest.raises(DataError, match=r"has no segment tumour\. It has: 1, 2 and 7"):
         read_mask(path, scan, "tumour")
 
 

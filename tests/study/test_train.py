@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 import hepatica
@@ -130,3 +131,13 @@ def test_a_model_that_cannot_use_follow_up_is_refused_with_the_choices(simulate_
     table = simulate_table().assign(days=np.random.default_rng(0).integers(1, 900, 120))
     with pytest.raises(DataError, match=r"logistic cannot learn from follow-up.*cox"):
         train(table, time="days", horizon=365)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_printed_equation_is_the_saved_model_s(simulate_table, tmp_path, seed):
+    table = simulate_table(60, seed)
+    train(table, out=tmp_path, seed=seed)
+    printed = pd.read_csv(tmp_path / "tables" / "equation-logistic.csv", index_col="Term")
+    older = table[:1].assign(age=table["age"][0] + 1)
+    risks = hepatica.load(tmp_path).predict(pd.concat([table[:1], older]))["probability"]
+    assert np.diff(logit(risks))[0] == pytest.approx(printed["Coefficient"]["age (years)"])

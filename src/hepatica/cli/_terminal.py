@@ -10,20 +10,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as Bar
 from rich.table import Table
 
+from hepatica import report
+
 if TYPE_CHECKING:
     from hepatica.cohort import Cohort
     from hepatica.core import Finding, Progress
     from hepatica.study import Study
 
 MOST_FINDINGS_SHOWN = 12
-SHOWN_METRICS = {
-    "auroc": "AUROC",
-    "brier": "Brier",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "accuracy": "Accuracy",
-    "dice": "Dice",
-}
+SHOWN_METRICS = ("auroc", "brier", "sensitivity", "specificity", "accuracy", "dice")
 
 
 def say(message: str = "", style: str | None = None) -> None:
@@ -83,7 +78,7 @@ def show_study(study: "Study") -> None:
     hidden = "accuracy" if "sensitivity" in had else None
     shown = [metric for metric in SHOWN_METRICS if metric in had and metric != hidden]
     show_table(
-        ["Model", *(SHOWN_METRICS[metric] for metric in shown)],
+        ["Model", *map(report.label, shown)],
         (
             [
                 name,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hepatica.core import DataError, Finding
+from hepatica.core import DataError, Finding, listed
 
 from ._analytes import measured
 from ._cells import Cells, Entries, filled
@@ -18,7 +18,7 @@ from ._roles import MOST_LEVELS, WORDS_SAMPLED
 from ._schema import Column, Kind
 from ._statements import Statements, labels_of_missing
 from ._table import Table
-from ._words import MISSING, fold, grade_of, listed, meaning_of, quoted, vocabulary, words_of
+from ._words import MISSING, fold, grade_of, meaning_of, quoted, vocabulary, words_of
 
 MOST_GRADES = 8
 MOST_STRAYS_LISTED = 3

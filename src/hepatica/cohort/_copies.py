@@ -16,9 +16,7 @@ FEWEST_AGREEMENTS = 4
 
 def file_links(inputs: Inputs) -> list[Integers]:
     """Rows that point to one clip or scan."""
-    numbered = (
-        pd.factorize(paths)[0] for paths in (*inputs.clips.values(), *inputs.scans.values())
-    )
+    numbered = (pd.factorize(paths)[0] for paths in inputs.files.values())
     return [np.where(one < 0, -1 - np.arange(len(one)), one) for one in numbered]
 
 
@@ -32,7 +30,7 @@ def copies(inputs: Inputs) -> Integers:
     open_rows = np.arange(rows)
     # The most varied columns go first, and leave few rows for the others.
     by_variety = sorted(values.T, key=lambda column: -len(set(column[:30].tolist())))
-    for column in (*by_variety, *inputs.clips.values(), *inputs.scans.values()):
+    for column in (*by_variety, *inputs.files.values()):
         codes, distinct = pd.factorize(column[open_rows], use_na_sentinel=False)
         same[open_rows] = pd.factorize(same[open_rows] * len(distinct) + codes)[0]
         open_rows = open_rows[np.bincount(same[open_rows])[same[open_rows]] > 1]

@@ -16,13 +16,12 @@ import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
 
-from hepatica.core import DataError, Finding
+from hepatica.core import DataError, Finding, counted
 
 from ._cells import Cells
 from ._layout import HEAD_ROWS, Header, find_header, lay_out
 from ._limits import check_size
 from ._table import Table
-from ._words import counted
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from hepatica.core import DataError, Finding, Integers
+from hepatica.core import DataError, Finding, Integers, counted, listed
 
 from ._cells import Cells
 from ._table import Table
 from ._units import unit_named
-from ._words import MISSING, counted, fold, listed, tidy, vocabulary, words_of
+from ._words import MISSING, fold, tidy, vocabulary, words_of
 
 HEAD_ROWS = 50
 TAIL_ROWS = 12

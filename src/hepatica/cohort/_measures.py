@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hepatica.core import DataError, Finding, Floats
+from hepatica.core import DataError, Finding, Floats, counted, listed
 
 from ._analytes import Analyte, measured
 from ._cells import filled
@@ -14,7 +14,7 @@ from ._missing_codes import missing_codes, suspected_codes
 from ._numbers import Numbers
 from ._schema import Column
 from ._unit_evidence import Verdict, infer_unit, suspected_mixture, thinned, unmixed, weigh_claim
-from ._words import counted, listed, spell
+from ._words import spell
 
 
 @dataclass(frozen=True, eq=False)

@@ -186,7 +186,7 @@ def _read_inputs(
 def _refuse_sparse_rows(inputs: Inputs, schema: Schema, remarks: Remarks) -> None:
     counts = len(inputs.names) - np.isnan(inputs.values).sum(axis=1)
     is_sparse = counts < schema.fewest_values
-    for paths in (*inputs.clips.values(), *inputs.scans.values()):
+    for paths in inputs.files.values():
         is_sparse &= ~paths.astype(bool)
     is_sparse[list(remarks.refusals)] = False
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hepatica.core import DataError, Floats
+from hepatica.core import DataError, Floats, listed
 
 from ._cells import Cells, Entries
 from ._levels import match_levels, position_of, rows_by_word
@@ -11,7 +11,7 @@ from ._numbers import Marks, Numbers, read_numbers
 from ._remarks import Remarks
 from ._schema import Column
 from ._statements import Statements, labels_of_missing
-from ._words import listed, quoted
+from ._words import quoted
 
 
 def read_new_values(

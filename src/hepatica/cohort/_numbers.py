@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hepatica.core import Finding, Floats, Integers
+from hepatica.core import Finding, Floats, Integers, counted, listed
 
 from ._analytes import unit_factor
 from ._cells import LARGEST_NUMBER, Entries, filled
 from ._units import unit_named
-from ._words import counted, listed, plain_text, spell
+from ._words import plain_text, spell
 
 _NUMBER = re.compile(
     r"(?P<bound>[<>≤≥]=?|=[<>])? ?(?P<sign>[-+])?"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hepatica.core import UNLABELLED, DataError, Finding, Floats, Integers, Outcome
+from hepatica.core import UNLABELLED, DataError, Finding, Floats, Integers, Outcome, counted, listed
 
 from ._cells import filled
 from ._column_reader import ColumnReader, read_as
@@ -14,7 +14,7 @@ from ._missing_codes import missing_codes
 from ._roles import MOST_LEVELS, is_date
 from ._schema import Schema
 from ._table import Table
-from ._words import counted, fold, listed, meaning_of, quoted, spell, vocabulary
+from ._words import fold, meaning_of, quoted, spell, vocabulary
 
 MOST_CLASSES = 20
 _POSITIVE = vocabulary(

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from hepatica.core import Finding, Floats, Inputs, Integers, Texts
+from hepatica.core import Finding, Floats, Inputs, Integers, Texts, counted
 
 from ._cells import Cells
 from ._copies import copies, file_links, near_copies
 from ._roles import id_rank, names_an_id
 from ._table import Table
-from ._words import MISSING, counted
+from ._words import MISSING
 
 ROWS_PER_PATIENT = 20
 

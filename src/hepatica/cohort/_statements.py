@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hepatica.core import DataError
+from hepatica.core import DataError, listed
 
 from ._analytes import ANALYTES, analyte_key, analyte_named
 from ._cells import Cells
 from ._options import ReadOptions
 from ._table import Table
 from ._units import heading_of, unit_named
-from ._words import MISSING, fold, listed
+from ._words import MISSING, fold
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Self, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hepatica.core import DataError, Finding, Integers
+from hepatica.core import DataError, Finding, Integers, listed
 
 from ._cells import Cells, in_one_piece
 from ._units import heading_of
-from ._words import listed, meaning_of, name_key, tidy
+from ._words import meaning_of, name_key, tidy
 
 CELLS_SAMPLED = 50_000
 ROWS_FOR_THREADS = 20_000

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hepatica.core import DataError, Finding, Floats
+from hepatica.core import DataError, Finding, Floats, counted, listed
 
 from ._analytes import Analyte
-from ._words import counted, listed
 
 # A unit is plausible if it puts this share of the values in the usual range, and is ruled out
 # if it leaves less than the second share possible.

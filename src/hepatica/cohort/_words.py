@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 
@@ -126,18 +126,6 @@ def in_rising_order(labels: Sequence[str]) -> list[str] | None:
     if len(stems) == 1 and [meaning_of(label) for label in ungraded] in ([], ["no"]):
         return ungraded + sorted(graded, key=lambda label: (grade_of(label), keys[label]))
     return None
-
-
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, for a message."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def quoted(cell: str, most: int = 40) -> str:

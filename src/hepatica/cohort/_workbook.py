@@ -18,13 +18,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from hepatica.core import DataError, Finding
+from hepatica.core import DataError, Finding, listed
 
 from ._cells import Cells
 from ._layout import HEAD_ROWS, find_header, lay_out
 from ._limits import MOST_UNPACKED_BYTES, MOST_WORKBOOK_CELLS, check_size
 from ._table import Table
-from ._words import fold, listed, spell
+from ._words import fold, spell
 
 # Real sheets unpack to some 5 to 30 times their size.
 MOST_INFLATION = 200

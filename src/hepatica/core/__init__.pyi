@@ -26,6 +26,8 @@ from ._fitted import Wrapper as Wrapper
 from ._inputs import Inputs as Inputs
 from ._outcome import UNLABELLED as UNLABELLED
 from ._outcome import Outcome as Outcome
+from ._phrases import counted as counted
+from ._phrases import listed as listed
 from ._pipeline import Pipeline as Pipeline
 from ._pipeline import inner_probabilities as inner_probabilities
 from ._pipeline import learn_once as learn_once

@@ -51,6 +51,23 @@ class Inputs:
     def with_values(self, values: Floats) -> Self:
         return replace(self, values=values)
 
+    @property
+    def files(self) -> Mapping[str, Texts]:
+        """Every column of paths."""
+        return {**self.clips, **self.scans}
+
+    @property
+    def file_inputs(self) -> list[str]:
+        """The inputs that are files: each clip, and the phases of a scan together."""
+        return [*self.clips, *[" + ".join(self.scans)] * bool(self.scans)]
+
+    def with_file_of(self, name: str, donors: Integers) -> Self:
+        """With one of ``file_inputs`` taken, for each row, from its donor's row."""
+        donated = self[donors]
+        if name in self.clips:
+            return replace(self, clips={**self.clips, name: donated.clips[name]})
+        return replace(self, scans=donated.scans, points=donated.points)
+
     @cached_property
     def sources(self) -> Integers:
         """For each column of ``matrix``, the column of ``values`` that it comes from."""

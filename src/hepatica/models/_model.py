@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hepatica.cohort import Cohort, ReadOptions, Schema, read_new_cases
-from hepatica.core import DataError, Floats, Inputs, Integers, Part, Predictions, Predictor
+from hepatica.core import DataError, Floats, Integers, Part, Predictions, Predictor
 from hepatica.validation import CaseMix, Estimate, called_classes
 
 INCONCLUSIVE = "inconclusive"
@@ -130,8 +130,8 @@ def _within(risk: Floats, band: tuple[float, float]) -> np.ndarray:
 @contextmanager
 def case_cache(cohort: Cohort) -> Iterator[Cohort]:
     """The cohort with a temporary cache, so that each clip and scan is read once."""
-    inputs: Inputs = cohort.inputs
-    if not inputs.clips and not inputs.scans:
+    inputs = cohort.inputs
+    if not inputs.files:
         yield cohort
         return
     with tempfile.TemporaryDirectory(prefix="hepatica-") as folder:

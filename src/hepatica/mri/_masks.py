@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatica.core import DataError
+from hepatica.core import DataError, listed
 
-from ._reading import is_volume_file, listed, read_volume_file, reading
+from ._reading import MOST_NAMES_LISTED, is_volume_file, read_volume_file, reading
 from ._scan import Grid, Scan, apply, bounding_box
 from ._segments import LESION, Drawing, Segment
 
@@ -116,7 +116,7 @@ def _chosen(drawing: Drawing, wanted: tuple[str, ...], path: Path) -> Sequence[S
     if not chosen and drawing.segments and not could_be_absent:
         raise DataError(
             f"{path} has no segment {' or '.join(wanted)}. "
-            f"It has: {listed([segment.name for segment in drawing.segments])}."
+            f"It has: {listed((segment.name for segment in drawing.segments), MOST_NAMES_LISTED)}."
         )
     return chosen
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatica.core import DataError, Floats
+from hepatica.core import DataError, Floats, listed
 
 from ._scan import NIFTI_ENDINGS, Scan, affine_of, from_nifti_affine, nibabel, sitk
 
@@ -24,8 +24,9 @@ def read_scan(path: str | Path) -> Scan:
     volumes = read_volumes(path)
     if len(volumes) > 1:
         raise DataError(
-            f"{path} holds {len(volumes)} volumes: {listed(list(volumes))}. A cell takes one; "
-            "hepatica.mri.read_volumes returns them all, and each can be saved as its own file."
+            f"{path} holds {len(volumes)} volumes: {listed(volumes, MOST_NAMES_LISTED)}. A cell "
+            "takes one; hepatica.mri.read_volumes returns them all, and each can be saved as its "
+            "own file."
         )
     return next(iter(volumes.values()))
 
@@ -40,11 +41,6 @@ def read_volumes(path: str | Path) -> dict[str, Scan]:
         from ._dicom import dicom_volumes
 
         return dicom_volumes(path)
-
-
-def listed(names: list[str]) -> str:
-    more = "; …" if len(names) > MOST_NAMES_LISTED else ""
-    return "; ".join(names[:MOST_NAMES_LISTED]) + more
 
 
 @contextmanager

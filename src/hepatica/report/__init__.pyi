@@ -1,4 +1,5 @@
 from ._answer import headline as headline
+from ._metrics import label as label
 from ._record import Cases as Cases
 from ._record import External as External
 from ._record import ModelNote as ModelNote

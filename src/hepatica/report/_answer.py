@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from hepatica.core import listed
+
 from ._cautions import cautions, disqualifications
 from ._drivers import modality_gains
 from ._metrics import brief, label, number, percent, side_of, stated, with_interval
 from ._record import StudyRecord
-from ._wording import case_noun, class_name, listed, outcome_phrase, quoted, setting, uncapitalised
+from ._wording import case_noun, class_name, outcome_phrase, quoted, setting, uncapitalised
 from .page import Fact, Lead, Section
 
 CHANCE = 0.5

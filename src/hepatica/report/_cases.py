@@ -11,12 +11,12 @@ from ._cautions import failure_notes
 from ._record import Cases, StudyRecord
 from ._wording import amount, class_labels, outcome_phrase
 from .page import (
+    NOT_FOR_SHARING,
     Block,
     Cell,
     Fact,
     Figure,
     Lead,
-    Note,
     Number,
     Page,
     Paragraph,
@@ -32,9 +32,6 @@ SMALLEST_CONTRIBUTION = 0.0005
 
 
 def cases_page(record: StudyRecord, title: str) -> Page:
-    notice = Note(
-        "This page shows single patients. It is for the study team: do not share it.", "bad"
-    )
     origin = "The predictions are the saved model’s."
     if record.external is None:
         origin = (
@@ -42,7 +39,9 @@ def cases_page(record: StudyRecord, title: str) -> Page:
             "the patient, and so differs from what the saved model would say."
         )
     guide = Paragraph(f"{origin} Rows count from 0, as in predictions.csv, which has every case.")
-    sections = [Section("notice", "", [notice, guide, *failure_notes(record, record.failures)])]
+    sections = [
+        Section("notice", "", [NOT_FOR_SHARING, guide, *failure_notes(record, record.failures)])
+    ]
     if record.cases is not None and record.cohort.outcome is not None and len(record.cases.rows):
         sections += _CasePage(record, record.cases, record.cohort.outcome).sections()
     return Page(

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from hepatica.cohort import Column
+from hepatica.core import listed
 from hepatica.validation import Comparison, Effect, Importance
 
 from ._equation import equations
 from ._metrics import label, number, present, side_of, with_interval
 from ._performance import cells
 from ._record import StudyRecord
-from ._wording import class_name, column_label, listed, quoted
+from ._wording import class_name, column_label, quoted
 from .page import (
     Block,
     Cell,

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
+from hepatica.core import listed
 from hepatica.validation import CohortTable, Estimate
 
 from ._metrics import label, present
 from ._patients import cohort_table, folded
 from ._performance import cells
 from ._record import External, Recalibration, StudyRecord
-from ._wording import listed
 from .page import Block, Number, Paragraph, Section, Table
 
 COMPARED = ("auroc", "concordance", "dice", "brier", "calibration_slope", "calibration_intercept")

@@ -5,18 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hepatica.core import counted, listed
+
 from ._decisions import decision_rule
 from ._patients import outcome_counts
 from ._record import ModelNote, StudyRecord
-from ._wording import (
-    cohort_size,
-    counted,
-    listed,
-    outcome_phrase,
-    quoted,
-    uncapitalised,
-    validation_phrase,
-)
+from ._wording import cohort_size, outcome_phrase, quoted, uncapitalised, validation_phrase
 from .page import Paragraph, Section
 
 _KIND_NOUNS = {
@@ -43,7 +37,7 @@ def methods(record: StudyRecord) -> Section:
 
 def _data(record: StudyRecord) -> Iterator[str]:
     cohort = record.cohort
-    yield f"We analysed {cohort_size(record)}: {listed(outcome_counts(record))}."
+    yield f"We analysed {cohort_size(record)}: {listed(outcome_counts(record), None)}."
     if left_out := cohort.rows_read - record.design.cases:
         yield f"Of {counted(cohort.rows_read, 'row')} in the file, we left out {left_out:,}."
     if record.design.classes:
@@ -65,7 +59,7 @@ def _data(record: StudyRecord) -> Iterator[str]:
             )
     elif is_missing.size:
         yield "No cell of the table was missing."
-    for name, paths in {**cohort.inputs.clips, **cohort.inputs.scans}.items():
+    for name, paths in cohort.inputs.files.items():
         if lacking := sum(path is None for path in paths):
             yield f"“{name}” was missing in {counted(lacking, 'case')}."
 
@@ -135,5 +129,5 @@ def _software(record: StudyRecord) -> Iterator[str]:
     settings = record.settings
     versions = [f"{library} {version}" for library, version in record.versions.items()]
     effort = f" and {settings.effort} effort" if settings.effort else ""
-    yield f"We used {listed(versions or ['Hepatica'])}, with seed {settings.seed}{effort}."
+    yield f"We used {listed(versions or ['Hepatica'], None)}, with seed {settings.seed}{effort}."
     yield f"The table’s SHA-256 digest begins {record.cohort.digest[:16]}."

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hepatica.core import counted
+
 from ._metrics import label, number, present
 from ._performance import difference_table, metric_table
 from ._record import StudyRecord
-from ._wording import counted
 from .page import Block, Cell, Paragraph, Section, Table
 
 MASK_METRICS = ("dice", "jaccard", "hd95_mm")

@@ -6,18 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from hepatica.cohort import Column
+from hepatica.core import counted
 from hepatica.validation import CohortTable, Summary, Variable
 
 from ._record import StudyRecord
-from ._wording import (
-    amount,
-    class_labels,
-    class_name,
-    cohort_size,
-    column_label,
-    counted,
-    horizon_phrase,
-)
+from ._wording import amount, class_labels, class_name, cohort_size, column_label, horizon_phrase
 from .page import (
     GREY,
     LINE_PX,

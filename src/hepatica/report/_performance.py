@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from hepatica.core import listed
 from hepatica.validation import ClassCurves, Estimate
 
 from ._metrics import label, number, present
 from ._record import StudyRecord
-from ._wording import case_noun, class_name, listed
+from ._wording import case_noun, class_name
 from .page import (
     GREY,
     Block,

@@ -1,11 +1,11 @@
 """The primary model within subgroups and centres."""
 
+from hepatica.core import counted
 from hepatica.validation import Subgroup
 
 from ._metrics import label, number, present
 from ._performance import cells
 from ._record import StudyRecord
-from ._wording import counted
 from .page import Block, Cell, Details, Figure, Number, Paragraph, Section, Table, interval_chart
 
 SUBGROUP_METRICS = ("auroc", "dice", "calibration_slope", "sensitivity", "specificity")

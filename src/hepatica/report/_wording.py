@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from hepatica.cohort import Column
+from hepatica.core import counted, listed
 
 from ._record import StudyRecord
 from .page import Number
@@ -13,20 +14,11 @@ _BARE_CODE = re.compile(r"[-+\d.,]+|y|n|yes|no|true|false|positive|negative", re
 _TIME_UNIT = re.compile(r"(?<![a-z])(day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def quoted(names: Iterable[str], most: int = 5) -> str:
     quotes = [f"“{name}”" for name in names]
     if len(quotes) > most:
         quotes[most - 1 :] = [f"{len(quotes) - most + 1} others"]
-    return listed(quotes)
+    return listed(quotes, most)
 
 
 def sentence(text: str) -> str:

@@ -31,5 +31,5 @@ def cases_of(folds: Sequence[FoldResult], data: TrainingSet, typical: Floats) ->
         called=np.concatenate(list(called)) if has_classes else None,
         measures=joined_measures([fold for fold, _ in kept]),
         explain=explain if has_classes and data.inputs.names else None,
-        illustrate=illustrate if data.inputs.clips or data.inputs.scans else None,
+        illustrate=illustrate if data.inputs.files else None,
     )

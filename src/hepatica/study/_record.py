@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hepatica import report, validation
 from hepatica.cohort import Cohort, Schema
-from hepatica.core import Chain, Predictions, TrainingSet, versions
+from hepatica.core import Chain, Predictions, Predictor, TrainingSet, versions
 from hepatica.models import AssembledModel, Model
 from hepatica.tabular import Linear
 from hepatica.validation import Assessment, Comparison, FoldResult, Run
@@ -64,7 +64,7 @@ def training_record(
         if has_inputs_to_rank
         else None,
         equations={
-            name: _equation(one, data)
+            name: _equation(one, data, run.refits[0].predictor if name == model.name else None)
             for name, one in assembled.items()
             if one.has_equation and name in run.folds
         },
@@ -74,8 +74,9 @@ def training_record(
     )
 
 
-def _equation(model: AssembledModel, data: TrainingSet) -> Linear:
-    (fitted,) = model.classifier.learn([data])
+def _equation(model: AssembledModel, data: TrainingSet, saved: Predictor | None) -> Linear:
+    """Another fit than the ``saved`` one might choose another penalty."""
+    fitted = saved or model.classifier.learn([data])[0]
     assert isinstance(fitted, Chain) and isinstance(fitted.predictor, Linear)
     return fitted.predictor
 

@@ -43,7 +43,7 @@ class _Fold:
     def probability(self, changes: Sequence[Change]) -> Floats:
         """As (change, case, class). Changes to the values alone share a call to the predictor."""
         cases = self.cases
-        if cases.clips or cases.scans:
+        if cases.files:
             return np.array([self.predictor.probability(change(cases)) for change in changes])
         batch = max(CELLS_PER_CALL // cases.values.size, 1)
         said = [
@@ -60,11 +60,7 @@ class _Fold:
 def importance(
     folds: Sequence[FoldResult], data: TrainingSet, *, seed: int = 0
 ) -> Importance | None:
-    """Permutation importance from the folds that kept their predictor; None without an AUROC.
-
-    Each value and clip column is an input. The scan columns are one, since the phases of
-    different patients do not make a scan.
-    """
+    """Permutation importance from the folds that kept their predictor; None without an AUROC."""
     folds = [fold for fold in folds if fold.predictor is not None]
     if not folds or not data.outcome.classes:
         return None
@@ -82,7 +78,7 @@ def importance(
     return Importance(
         "auroc",
         tuple(InputImportance(name, losses[name], effects.get(name)) for name in ranked),
-        len(inputs.names) + len(inputs.clips) + bool(inputs.scans),
+        len(inputs.names) + len(inputs.file_inputs),
     )
 
 
@@ -137,10 +133,9 @@ def _shufflers(tested: Inputs, probability: Floats) -> dict[str, Callable[..., I
         tested.names[column]: partial(_with_donors_values, column=column)
         for column in _leading_columns(tested, probability)
     }
-    shufflers |= {name: partial(_with_donors_clips, name=name) for name in tested.clips}
-    if tested.scans:
-        shufflers[" + ".join(tested.scans)] = _with_donors_scans
-    return shufflers
+    return shufflers | {
+        name: partial(Inputs.with_file_of, name=name) for name in tested.file_inputs
+    }
 
 
 def _leading_columns(tested: Inputs, probability: Floats) -> Integers:
@@ -174,14 +169,6 @@ def _with_column(cases: Inputs, column: int, cells: Floats | float) -> Inputs:
 
 def _with_donors_values(cases: Inputs, column: int, donors: Integers) -> Inputs:
     return _with_column(cases, column, cases.values[donors, column])
-
-
-def _with_donors_clips(cases: Inputs, name: str, donors: Integers) -> Inputs:
-    return replace(cases, clips={**cases.clips, name: cases.clips[name][donors]})
-
-
-def _with_donors_scans(cases: Inputs, donors: Integers) -> Inputs:
-    return replace(cases, scans=cases[donors].scans, points=cases[donors].points)
 
 
 def _effect(folds: Sequence[_Fold], data: TrainingSet, column: int) -> Effect | None:

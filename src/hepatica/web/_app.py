@@ -12,7 +12,7 @@ from pydantic import Json
 
 from hepatica.core import HepaticaError, release
 from hepatica.models import Model
-from hepatica.report import page
+from hepatica.report import label, page
 
 from . import _limits as limits
 from ._calculator import Calculator
@@ -25,13 +25,7 @@ SLOW_AT_ONCE = 2
 MOST_QUICK_ROWS = 20
 UNPROCESSABLE = 422
 
-SHOWN_METRICS = {
-    "auroc": "AUROC",
-    "calibration_slope": "Calibration slope",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "dice": "Dice",
-}
+SHOWN_METRICS = ("auroc", "calibration_slope", "sensitivity", "specificity", "dice")
 
 
 def create_app(
@@ -87,11 +81,7 @@ def _add_page(app: FastAPI, model: Model) -> None:
     html = template.render(
         model=model,
         schema=model.schema,
-        metrics={
-            title: model.metrics[key]
-            for key, title in SHOWN_METRICS.items()
-            if key in model.metrics
-        },
+        metrics={label(key): model.metrics[key] for key in SHOWN_METRICS if key in model.metrics},
         most_mb={path: size // limits.MB for path, size in limits.MOST_REQUEST_BYTES.items()},
     )
     style, script = page.stylesheet() + read("calculator.css"), read("calculator.js")

@@ -1,3 +1,4 @@
+from ._blocks import NOT_FOR_SHARING as NOT_FOR_SHARING
 from ._blocks import Block as Block
 from ._blocks import Cell as Cell
 from ._blocks import Details as Details

@@ -67,6 +67,11 @@ class Note:
     tone: Tone = "plain"
 
 
+NOT_FOR_SHARING = Note(
+    "This page shows single patients. It is for the study team: do not share it.", "bad"
+)
+
+
 @dataclass(frozen=True)
 class Items:
     texts: Sequence[str]
