@@ -7,7 +7,6 @@ The folders of earlier versions are never written again.
 import shutil
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 
 import hepatica
 from hepatica.ceus import simulate_clip
-from hepatica.models import Refitted, save
+from hepatica.models import save
 from hepatica.mri import PHASES
 from hepatica.papers import simulate_liver_cohort
 
@@ -41,11 +40,7 @@ def simulated_table(rows=60):
 
 
 def train(cohort, target, **settings):
-    model = hepatica.train(cohort, target, effort="quick", folds=2, **settings).model
-    if isinstance(model.predictor, Refitted):
-        # Two refits show the format as well as twelve, in a smaller file.
-        return replace(model, predictor=replace(model.predictor, refits=model.predictor.refits[:2]))
-    return model
+    return hepatica.train(cohort, target, effort="quick", folds=2, **settings).model
 
 
 def keep(model, name, cases):
@@ -63,6 +58,7 @@ def tables(folder):
     for name in ("auto", "cox", "mlp"):
         keep(train(table, "died", models=name, time="days", horizon=500), f"{name}-time", cases)
     keep(train(plain, "cause", models="auto"), "auto-classes", cases)
+    keep(train(plain, "cause", models="lda"), "lda-classes", cases)
     with tempfile.TemporaryDirectory() as out:
         hepatica.validate(folder / "logistic.hepatica", plain[10:], out=out)
         keep(hepatica.load(Path(out, "recalibrated.hepatica")), "recalibrated", cases)

@@ -2,14 +2,28 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from hepatica.core import Inputs, Outcome, TrainingSet
+from hepatica.core import Chain, Inputs, Outcome, Pipeline, TrainingSet, Transform
 from hepatica.models import with_refits
 from hepatica.models._refits import WithRefits
-from hepatica.tabular import Linear, LogisticModel
+from hepatica.tabular import ChainedImputer, Linear, LogisticModel
+
+
+class GapsAsZero(Transform):
+    def transform(self, inputs):
+        return inputs.with_values(np.nan_to_num(inputs.values))
+
+
+def line(weights, intercept=0.0):
+    return Chain((GapsAsZero(),), Linear(weights, np.array([intercept]), "logit"))
+
+
+def numbers(X):
+    labels = np.arange(len(X)) % 2
+    return TrainingSet(Inputs.of_numbers(X), Outcome(labels, ("0", "1")), np.arange(len(X)))
 
 
 def constant(log_odds):
-    return Linear(np.zeros((1, 1)), np.array([log_odds]), "logit")
+    return line(np.zeros((1, 1)), log_odds)
 
 
 def test_the_interval_is_a_t_interval_on_the_log_odds():
@@ -19,7 +33,7 @@ def test_the_interval_is_a_t_interval_on_the_log_odds():
     predicted = with_refits(constant(0.0), refits, data).predict(inputs)
     # The variance is 1/4 from the refits and 1/4 + 1/2 from the classes; t with 2 df is 4.303.
     limits = logit([predicted.low[0, 1], predicted.high[0, 1]])
-    assert limits == pytest.approx([-4.303, 4.303], abs=1e-3)
+    assert limits == pytest.approx([-4.303, 4.303], abs=0.01)
 
 
 def simulated_fits(cohorts):
@@ -30,7 +44,7 @@ def simulated_fits(cohorts):
         labels = (rng.random(300) < expit(X[:, 0])).astype(int)
         outcome = Outcome(labels, ("0", "1"))
         sets.append(TrainingSet(Inputs.of_numbers(X), outcome, np.arange(300), (cohort,)))
-    return WithRefits(LogisticModel()).learn(sets)
+    return WithRefits(Pipeline([ChainedImputer()], LogisticModel())).learn(sets)
 
 
 def test_intervals_cover_the_true_risk():
@@ -38,14 +52,27 @@ def test_intervals_cover_the_true_risk():
     risk = expit(new[:, 0])
     predicted = [fit.predict(Inputs.of_numbers(new)) for fit in simulated_fits(60)]
     covered = [(one.low[:, 1] < risk) & (risk < one.high[:, 1]) for one in predicted]
-    assert 0.9 < np.mean(covered) < 0.99
+    assert 0.9 < np.mean(covered) < 0.995
 
 
 def test_an_unusual_patient_gets_a_wider_interval_at_the_same_risk():
     (fit,) = simulated_fits(1)
-    weights = fit.predictor.weights[:, 0]
+    weights = fit.predictor.predictor.weights[:, 0]
     unusual = np.cross(weights, [0, 0, 1]) * 8
     predicted = fit.predict(Inputs.of_numbers(np.array([np.zeros(3), unusual])))
     assert predicted.probability[0, 1] == pytest.approx(predicted.probability[1, 1])
     usual_width, unusual_width = (predicted.high - predicted.low)[:, 1]
     assert unusual_width > 2 * usual_width
+
+
+@pytest.mark.parametrize("columns", [3, 1500])
+def test_condensed_refits_keep_their_variance_however_wide_the_table(columns):
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(2, 200, columns))
+    weights = rng.normal(0, columns**-0.5, (12, columns, 1))
+    refits = [line(one) for one in weights]
+    spread = with_refits(line(weights.mean(axis=0)), refits, numbers(X))
+    found = spread.variance_of(cases := Inputs.of_numbers(new), spread.probability(cases))[:, 1]
+    by_hand = (new @ weights).var(axis=0, ddof=1)[:, 0] + 2 / 100
+    assert found.mean() == pytest.approx(by_hand.mean(), rel=0.2)
+    assert columns > 3 or np.corrcoef(found, by_hand)[0, 1] > 0.95

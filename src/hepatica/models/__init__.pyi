@@ -12,3 +12,4 @@ from ._model_file import part_class as part_class
 from ._model_file import save as save
 from ._refits import half_samples as half_samples
 from ._refits import with_refits as with_refits
+from ._spread import Spread as Spread

@@ -1,6 +1,5 @@
 """A risk's interval, from how far it moves when the model is refitted on other patients."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,9 +9,6 @@ from hepatica.core import Floats, Inputs, Predictions, Predictor, Wrapper
 
 # No cohort of this kind can tell apart risks beyond these.
 SMALLEST_RISK = 1e-4
-# The refits are most of a prediction's work. More threads would only wait for the interpreter.
-THREADS = 2
-LEAST_ROWS_FOR_THREADS = 5_000
 
 
 def log_odds(probability: Floats) -> Floats:
@@ -44,8 +40,6 @@ class Refitted(Wrapper):
     quantile: float
 
     def predict(self, inputs: Inputs, folder: Path | None = None) -> Predictions:
-        with ThreadPoolExecutor(THREADS) as threads:
-            each = threads.map if len(inputs) >= LEAST_ROWS_FOR_THREADS else map
-            refitted = list(each(lambda refit: log_odds(refit.probability(inputs)), self.refits))
+        refitted = [log_odds(refit.probability(inputs)) for refit in self.refits]
         half_width = self.quantile * np.sqrt(np.var(refitted, axis=0, ddof=1) + self.share_variance)
         return with_interval(self.predictor.predict(inputs, folder), half_width)

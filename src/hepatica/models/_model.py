@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,12 +10,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from hepatica.cohort import Cohort, ReadOptions, Schema, read_new_cases
 from hepatica.core import DataError, Floats, Integers, Part, Predictions, Predictor
 from hepatica.validation import CaseMix, Estimate, called_classes
 
 INCONCLUSIVE = "inconclusive"
+# More threads would only wait for the interpreter.
+THREADS, ROWS_PER_THREAD = 2, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +71,19 @@ class Model(Part):
     def answer(self, cohort: Cohort, masks: Path | None = None) -> Answers:
         notes = list(cohort.notes)
         rows = np.flatnonzero(~cohort.refused)
-        problems = self.predictor.check_cases(cohort.inputs[rows]) if len(rows) else {}
+        has_files = len(rows) and cohort.inputs.files
+        problems = self.predictor.check_cases(cohort.inputs[rows]) if has_files else {}
         for position, problem in problems.items():
             notes[rows[position]] = problem
         rows = np.delete(rows, list(problems))
         if not len(rows):
             return Answers(rows, Predictions(np.empty((0, len(self.schema.classes)))), notes)
-        return Answers(rows, self.predictor.predict(cohort.inputs[rows], masks), notes)
+        if has_files or len(rows) <= ROWS_PER_THREAD:
+            return Answers(rows, self.predictor.predict(cohort.inputs[rows], masks), notes)
+        batches = np.array_split(rows, -(-len(rows) // ROWS_PER_THREAD))
+        with threadpool_limits(1), ThreadPoolExecutor(THREADS) as threads:
+            said = threads.map(lambda some: self.predictor.predict(cohort.inputs[some]), batches)
+            return Answers(rows, Predictions.joined(list(said)), notes)
 
     def tabulate(
         self, cohort: Cohort, answers: Answers, inconclusive: tuple[float, float] | None = None

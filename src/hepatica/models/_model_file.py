@@ -26,7 +26,7 @@ PARTS = {
     "tabular.scores": ("ScoreFormula",),
     "ceus": ("ClipColumns",),
     "mri": ("ScanModel", "ScanPlan", "UNetLayout", "LesionRisk"),
-    "models": ("Model", "Refitted", "Fused"),
+    "models": ("Model", "Refitted", "Spread", "Fused"),
 }
 PACKAGE_OF_PART = {part: package for package, parts in PARTS.items() for part in parts}
 

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from hepatica.core import Classifier, Inputs, Outcome, Predictor, Split, TrainingSet
 
 from ._intervals import Refitted
+from ._spread import condensed
 
 REFITS = 12
 
@@ -17,11 +18,16 @@ def half_samples(data: TrainingSet) -> list[Split]:
     return data.holdouts(0.5, data.rng(REFITS), repeats=REFITS)
 
 
-def with_refits(predictor: Predictor, refits: Sequence[Predictor], data: TrainingSet) -> Refitted:
+def with_refits(predictor: Predictor, refits: Sequence[Predictor], data: TrainingSet) -> Predictor:
+    """Refits on values are condensed. Those on clips are kept, as no clip can be made up."""
     patients = np.maximum(data.patients_per_class(), 1)
     share_variance = 1 / patients + 1 / (patients.sum() - patients)
     quantile = float(stdtrit(len(refits) - 1, 0.975))
-    return Refitted(predictor, tuple(refits), share_variance, quantile)
+    if data.inputs.files:
+        return Refitted(predictor, tuple(refits), share_variance, quantile)
+    return condensed(
+        predictor, refits, data.inputs, data.rng(), added_variance=share_variance, quantile=quantile
+    )
 
 
 class WithRefits(Classifier):
@@ -32,7 +38,7 @@ class WithRefits(Classifier):
     def __init__(self, classifier: Classifier) -> None:
         self.classifier = classifier
 
-    def learn(self, sets: Sequence[TrainingSet]) -> list[Refitted]:
+    def learn(self, sets: Sequence[TrainingSet]) -> list[Predictor]:
         fitted = []
         for one in sets:
             halves = [one.subset(half.train, half.repeat) for half in half_samples(one)]

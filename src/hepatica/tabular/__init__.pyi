@@ -1,3 +1,4 @@
+from ._blocks import in_blocks as in_blocks
 from ._classical import DiscriminantModel as DiscriminantModel
 from ._classical import NeighboursModel as NeighboursModel
 from ._equations import Equations as Equations

@@ -1,0 +1,97 @@
+"""How far the refits disagree about a patient, condensed so that predicting runs none of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hepatica.core import Floats, Inputs, Predictions, Predictor, Wrapper
+from hepatica.tabular import in_blocks
+
+from ._intervals import log_odds, with_interval
+
+PROBES, FITTED_PROBES = 700, 500
+SWAPPED_SHARE = 0.2
+# This share of the probes lose up to half of their cells, as new patients may.
+SPARSE_SHARE = 0.2
+PENALTY = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Spread(Wrapper):
+    """A model with, for each refit, a regression for its departure from their mean log odds.
+
+    ``slopes`` is (term, refit, class), scaled so that the squared departures add up to a variance.
+    ``variance`` is what each class has besides, and ``quantile`` is as for `Refitted`.
+    """
+
+    centre: Floats
+    scale: Floats
+    slopes: Floats
+    variance: Floats
+    quantile: float
+
+    def predict(self, inputs: Inputs, folder: Path | None = None) -> Predictions:
+        predictions = self.predictor.predict(inputs, folder)
+        variance = self.variance_of(inputs, predictions.probability)
+        return with_interval(predictions, self.quantile * np.sqrt(variance))
+
+    def variance_of(self, inputs: Inputs, probability: Floats) -> Floats:
+        """Of each (row, class) log odds."""
+
+        def of_block(rows: slice) -> Floats:
+            terms = _terms(inputs[rows], probability[rows], self.centre, self.scale)
+            departures = np.tensordot(terms, self.slopes, 1)
+            return np.einsum("irc,irc->ic", departures, departures) + self.variance
+
+        return in_blocks(of_block, len(inputs), width=len(self.slopes))
+
+
+def condensed(
+    predictor: Predictor,
+    refits: Sequence[Predictor],
+    training: Inputs,
+    rng: np.random.Generator,
+    *,
+    added_variance: Floats,
+    quantile: float,
+) -> Spread:
+    probes = _probes(training, rng)
+    known = np.ma.masked_invalid(probes.matrix)
+    centre, scale = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+    scale[scale < 1e-9 * np.abs(centre) + 1e-30] = np.inf
+    terms = _terms(probes, predictor.probability(probes), centre, scale)
+    refitted = np.stack([log_odds(refit.probability(probes)) for refit in refits], axis=1)
+    departures = (refitted - refitted.mean(axis=1, keepdims=True)) / np.sqrt(len(refits) - 1)
+
+    # Ridge regression in its dual form, whose cost hardly depends on the table's width.
+    fitted, held_out = np.split(terms, [FITTED_PROBES])
+    gram = fitted @ fitted.T + PENALTY * np.eye(FITTED_PROBES)
+    duals = np.linalg.solve(gram, departures[:FITTED_PROBES].reshape(FITTED_PROBES, -1))
+    slopes = (fitted.T @ duals).reshape(-1, *departures.shape[1:])
+    # What the regressions miss on the other probes is added for every patient.
+    explained = np.tensordot(held_out, slopes, 1)
+    missed = (departures[FITTED_PROBES:] ** 2 - explained**2).sum(axis=1).mean(axis=0)
+    return Spread(predictor, centre, scale, slopes, missed.clip(min=0) + added_variance, quantile)
+
+
+def _probes(training: Inputs, rng: np.random.Generator) -> Inputs:
+    """Made-up patients: training rows, which the refits know too well, with others' cells."""
+    shape = PROBES, len(training.names)
+    # A row's probes lie together, so those that are held out come from other rows.
+    own = rng.permutation(len(training))[np.arange(PROBES) * len(training) // PROBES, None]
+    donors = np.where(
+        rng.random(shape) < SWAPPED_SHARE, rng.integers(len(training), size=shape), own
+    )
+    values = np.take_along_axis(training.values, donors, axis=0)
+    lost_share = (rng.random((PROBES, 1)) < SPARSE_SHARE) * rng.uniform(0, 0.5, (PROBES, 1))
+    return training.with_values(np.where(rng.random(shape) < lost_share, np.nan, values))
+
+
+def _terms(inputs: Inputs, probability: Floats, centre: Floats, scale: Floats) -> Floats:
+    """(row, term): the model's own log odds and the inputs, straight and bounded, and the gaps."""
+    straight = np.hstack([log_odds(probability), (inputs.matrix - centre) / scale])
+    straight[np.isnan(straight)] = 0
+    bounded = straight / (1 + np.abs(straight))
+    return np.hstack([np.ones((len(inputs), 1)), straight, bounded, np.isnan(inputs.values)])
