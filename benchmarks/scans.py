@@ -1,7 +1,7 @@
 """TU-MTL beside MONAI's networks: accuracy, training time, prediction time and memory.
 
     python benchmarks/scans.py ours COHORT [--effort quick|standard] [--masks-only]
-    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--seconds 180]
+    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--rate 0.003]
     python benchmarks/scans.py prediction
     python benchmarks/scans.py memory
 
@@ -31,7 +31,8 @@ COHORTS = {
     "heart": (["ed", "es"], "diagnosis"),
     "sarcoma": (["image"], "lung_metastasis"),
 }
-PEER_PATCHES = {"hippocampus": (32, 48, 32), "glioma": (16, 96, 96), "liver": (32, 128, 128)}
+# Three halvings must leave over two slices: on two, bfloat16 gives wrong gradients on a CPU.
+PEER_PATCHES = {"hippocampus": (32, 48, 32), "glioma": (24, 80, 80), "liver": (32, 128, 128)}
 CPU = torch.device("cpu")
 
 
@@ -135,7 +136,7 @@ def peer_cases(cases):
     ]
 
 
-def train_peer(network, cases, patch, seconds):
+def train_peer(network, cases, patch, seconds, rate):
     """With all that makes it fast here: bfloat16, channels last, and cases held in memory."""
     from monai import losses, transforms
 
@@ -151,15 +152,14 @@ def train_peer(network, cases, patch, seconds):
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     start = time.process_time()
     while (spent := (time.process_time() - start) / seconds) < 1:
-        optimiser.param_groups[0]["lr"] = 3e-3 * min(spent / 0.03, 1 - spent)
+        optimiser.param_groups[0]["lr"] = rate * min(spent / 0.03, 1 - spent)
         patches = [draw(dict(cases[row]))[0] for row in rng.integers(len(cases), size=2)]
         images, labels = (torch.stack([one[key] for one in patches]) for key in keys)
         with mixed_precision(CPU):
             logits = network(images.contiguous(memory_format=torch.channels_last_3d))
         loss(logits.float(), labels).backward()
-        # In bfloat16 an occasional gradient is not finite; such a step is skipped.
-        if torch.nn.utils.clip_grad_norm_(network.parameters(), 12).isfinite():
-            optimiser.step()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 12, error_if_nonfinite=True)
+        optimiser.step()
         optimiser.zero_grad()
 
 
@@ -179,7 +179,8 @@ def monai(options, _):
     for name in options.networks.split(","):
         torch.manual_seed(0)
         network = monai_network(name, len(train[0]["image"]), classes, options.cohort == "glioma")
-        train_peer(network.to(memory_format=torch.channels_last_3d), train, patch, options.seconds)
+        network.to(memory_format=torch.channels_last_3d)
+        train_peer(network, train, patch, options.seconds, options.rate)
         dice = []
         for case in test:
             found, true = peer_mask(network, case["image"], patch), case["label"][0]
@@ -241,6 +242,7 @@ if __name__ == "__main__":
     parser.add_argument("--masks-only", action="store_true")
     parser.add_argument("--networks", default="unet,segresnet,dynunet")
     parser.add_argument("--seconds", type=float, default=180)
+    parser.add_argument("--rate", type=float, default=3e-3)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:

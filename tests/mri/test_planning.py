@@ -2,6 +2,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from hepatica.core import DataError
@@ -37,6 +39,12 @@ def test_the_thick_axis_may_be_any_and_is_noticed_without_a_stated_spacing():
     assert plan_for((200, 20, 200), (1, 6, 1)).strides[0] == (2, 1, 2)
     assert plan_for((10, 90, 90), (1, 1, 1)).strides[0] == (1, 2, 2)
     assert plan_for((40, 50, 40), (1, 1, 1)).strides[0] == (2, 2, 2)
+
+
+@given(st.tuples(*[st.integers(1, 90)] * 3), st.sampled_from([1, 2.5, 6]))
+def test_no_level_is_under_three_cells_wide(shape, thickness_mm):
+    plan = plan_for(shape, (thickness_mm, 1, 1))
+    assert (np.divide(plan.patch, np.prod(plan.strides, axis=0)) >= 3).all()
 
 
 def test_a_large_ct_is_coarsened_and_windowed_round_the_lesions():

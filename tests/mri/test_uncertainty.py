@@ -10,7 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hepatica.mri import UNetLayout
-from hepatica.mri._losses import cross_entropy, mean_and_variance, task_loss, voxel_loss, weighed
+from hepatica.mri._losses import (
+    cross_entropy,
+    draw_cells,
+    mean_and_variance,
+    task_loss,
+    voxel_loss,
+    weighed,
+)
 from hepatica.mri._network import Head, from_cells, gaussian_divergence, to_cells
 from hepatica.mri._optimiser import Optimiser, orthogonalised
 
@@ -55,18 +62,43 @@ def test_model_uncertainty_drops_each_feature_by_itself():
 
 
 def test_the_loss_is_on_the_mean_of_the_samples_and_their_variance_is_added():
-    mean, variance = mean_and_variance(torch.tensor([[[0.1], [0.9]], [[0.5], [0.5]]]))
+    once = torch.ones(1)
+    mean, variance = mean_and_variance(torch.tensor([[[0.1], [0.9]], [[0.5], [0.5]]]), once)
     assert mean.ravel().tolist() == pytest.approx([0.3, 0.7])
     assert variance.item() == pytest.approx(0.04 + 0.04)
-    loss = task_loss(cross_entropy(mean, torch.tensor([[0.0], [1.0]])), torch.tensor(2), variance)
+    misfit = cross_entropy(mean, torch.tensor([[0.0], [1.0]]), once)
+    loss = task_loss(misfit, torch.tensor(2), variance)
     assert loss.item() == pytest.approx(-math.log(0.7) + 0.01 * 2 + 0.08, abs=1e-5)
 
 
 def test_the_voxel_loss_adds_cross_entropy_and_soft_dice():
     found, true = torch.tensor([0.8, 0.4]), torch.tensor([1.0, 0.0])
-    loss = voxel_loss(torch.stack([1 - found, found]), torch.stack([1 - true, true]))
+    loss = voxel_loss(torch.stack([1 - found, found]), torch.stack([1 - true, true]), torch.ones(2))
     by_hand = -(math.log(0.8) + math.log(0.6)) / 2 + 1 - (2 * 0.8 + 1) / (1.2 + 1 + 1)
     assert loss.item() == pytest.approx(by_hand, abs=1e-5)
+
+
+@given(st.lists(st.integers(1, 4), min_size=3, max_size=3))
+def test_a_counted_row_weighs_as_much_as_its_copies(counts):
+    samples = torch.rand(2, 3, 3, generator=torch.Generator().manual_seed(0)).softmax(dim=1)
+    copies = torch.repeat_interleave(torch.tensor(counts))
+
+    def loss(rows, counts):
+        mean, variance = mean_and_variance(samples[..., rows], counts)
+        return (voxel_loss(mean, torch.eye(3)[:, rows], counts) + variance).item()
+
+    counted = loss([0, 1, 2], torch.tensor(counts).float())
+    assert counted == pytest.approx(loss(copies, torch.ones(len(copies))), abs=1e-5)
+
+
+def test_only_plain_background_is_thinned_and_it_still_counts_in_full():
+    background, true_background = torch.ones(2, 8, 20_000)
+    background[3, :100] = 0.9
+    true_background[5, 100:200] = 0
+    cells, counts = draw_cells(background, true_background, torch.Generator().manual_seed(0))
+    assert cells[:200].tolist() == list(range(200)) and counts[:200].tolist() == [1] * 200
+    assert len(cells) < 2000
+    assert counts.sum().item() == pytest.approx(20_000, rel=0.06)
 
 
 def test_a_task_s_weight_settles_at_half_the_inverse_of_its_loss():

@@ -25,7 +25,7 @@ from ._summary import CaseSummary, summarise
 from ._training import Training
 
 STEPS = {"quick": 800, "standard": 3000, "thorough": 12000}
-WIDTHS = (32, 48, 64, 96)
+WIDTHS = (32, 64, 96, 96)
 
 
 class TUMTL(Classifier):
@@ -110,6 +110,7 @@ class TUMTL(Classifier):
             plan.kernels,
             bool(self.data_uncertainty),
             bool(self.model_uncertainty),
+            branch_batch_norm=True,
         )
         training = Training(
             layout,

@@ -14,6 +14,7 @@ from ._scan import bounding_box
 
 # The rings round the lesion end at these distances, in units of the finest spacing.
 RING_EDGES = (0, 3, 7, 14)
+MIDLINE_SLACK = 0.3
 
 
 def lesion_features(image: NDArray[Any], lesion: Lesion, spacing_mm: Floats) -> dict[str, Floats]:
@@ -34,6 +35,7 @@ def lesion_features(image: NDArray[Any], lesion: Lesion, spacing_mm: Floats) -> 
         "inside": inside - surroundings,
         "around": (around - surroundings)[:, :-1],
         "change": [_change(*pair, structures, rings[0]) for pair in pairwise(phases)],
+        "evenness": [_unevenness(one, steps) for one in structures],
     }
     return {name: np.ravel(values).astype(float) for name, values in families.items()}
 
@@ -69,6 +71,16 @@ def _shape(flags: Flags, steps: Floats) -> list[float]:
     least, middle, most = np.linalg.eigvalsh(moments)
     ratios = [surface / volume ** (2 / 3), roughness + 0.01]
     return np.log([*ratios, most / middle, middle / least]).tolist()
+
+
+def _unevenness(flags: Flags, steps: Floats) -> float:
+    """How much the width varies along the midline in the slices, as a share of its mean."""
+    if not flags.any():
+        return np.nan
+    in_slices = np.pad(flags[bounding_box(flags)], ((0, 0), (1, 1), (1, 1)))
+    depth = np.array([ndimage.distance_transform_edt(one, steps[1:]) for one in in_slices])
+    is_midline = in_slices & (depth >= ndimage.maximum_filter(depth, (1, 3, 3)) - MIDLINE_SLACK)
+    return float(depth[is_midline].std() / depth[is_midline].mean())
 
 
 def _change(before: Floats, after: Floats, structures: list[Flags], ring: Flags) -> list[float]:

@@ -40,27 +40,44 @@ class Runner:
     device: torch.device
 
     def segment(self, image: NDArray[Any]) -> Floats:
-        """A sampled pass, averaged with one over the mirrored surroundings of what it found."""
+        """A sampled pass, averaged with a second look at the surroundings of what it found."""
         probability = self.single_pass(image, VOXEL_SAMPLES)
         box = bounding_box(probability[0] < 1 - SUSPECT, np.floor_divide(self.plan.patch, 2))
-        near = image[:, *box]
         affordable = max(SECOND_LOOK_VOXELS, SECOND_LOOK_SHARE * image[0].size)
-        if self.plan.mirrors and near[0].size <= affordable:
-            probability[:, *box] += self.single_pass(near[..., ::-1], VOXEL_SAMPLES)[..., ::-1]
+        if self.plan.mirrors and image[0][box].size <= affordable:
+            probability[:, *box] += self._second_look(image, box)
             probability[:, *box] /= 2
         return probability
 
+    def _second_look(self, image: NDArray[Any], box: tuple[slice, ...]) -> Floats:
+        """Mirrored, and with the cells' corners where the first pass had their middles."""
+        middle = self._padding(image)[0] + np.array(self.network.layout.cell) // 2
+        corner = np.r_[middle[:2] - [box[0].start, box[1].start], box[2].stop - middle[2]]
+        mirrored = image[:, *box][..., ::-1]
+        staggered = corner if self.plan.staggers else None
+        return self.single_pass(mirrored, VOXEL_SAMPLES, staggered)[..., ::-1]
+
+    def _padding(
+        self, image: NDArray[Any], corner: Integers | None = None
+    ) -> tuple[Integers, Integers]:
+        """The start and shape of the block round an image, with a cell beginning at ``corner``."""
+        shape, layout = np.array(image.shape[1:]), self.network.layout
+        least = shape if corner is None else shape + layout.cell - 1
+        padded = np.maximum(-(-least // layout.multiple) * layout.multiple, self.plan.patch)
+        origin = (shape - padded) // 2
+        return origin if corner is None else origin + (corner - origin) % layout.cell, padded
+
     @torch.inference_mode()
-    def single_pass(self, image: NDArray[Any], samples: int = 0) -> Floats:
+    def single_pass(
+        self, image: NDArray[Any], samples: int = 0, corner: Integers | None = None
+    ) -> Floats:
         """The probability of the background and each structure, as (class, z, y, x).
 
         The network is convolutional throughout, so it takes the scan whole, with no sliding
         window; only a very large one is cut into slabs.
         """
-        shape = np.array(image.shape[1:])
-        multiple = np.array(self.network.layout.multiple)
-        padded = np.maximum(-(-shape // multiple) * multiple, self.plan.patch)
-        origin = (shape - padded) // 2
+        shape, multiple = np.array(image.shape[1:]), np.array(self.network.layout.multiple)
+        origin, padded = self._padding(image, corner)
         probability = np.empty((len(self.plan.structures) + 1, *shape), np.float32)
         for start, size, kept_start, kept_size in _slabs(padded, multiple):
             block = self._segment_block(cut(image, origin + start, size, np.nan), samples)

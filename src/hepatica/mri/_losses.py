@@ -1,31 +1,52 @@
-"""The loss of each task, and the weighing of the tasks."""
+"""The loss of each task, and the weighing of the tasks.
+
+``counts`` say how many rows each row stands for, where only a sample of them is given.
+"""
 
 from ._torch import Tensor, torch
 
 DIVERGENCE_WEIGHT = 0.01
 VARIANCE_WEIGHT = 1.0
+SURE_BACKGROUND = 0.99
+BACKGROUND_CELLS_PER_DRAW = 16
 _TINY = 1e-6
 
 
-def cross_entropy(probability: Tensor, truth: Tensor) -> Tensor:
+def draw_cells(
+    background: Tensor, true_background: Tensor, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """The cells that a loss is worked out on, and their counts, from (voxel, cell) shares.
+
+    Most cells are rightly and surely taken for background, and would cost as much as the rest of
+    the network. A few of those stand for them all, which leaves every sum over cells unbiased.
+    """
+    is_plain = torch.minimum(background, true_background).amin(dim=0) > SURE_BACKGROUND
+    counts = torch.where(is_plain, float(BACKGROUND_CELLS_PER_DRAW), 1.0)
+    chance = torch.rand(counts.shape, generator=generator, device=counts.device)
+    cells = torch.nonzero(chance * counts < 1)[:, 0]
+    return cells, counts[cells]
+
+
+def weighted_mean(values: Tensor, counts: Tensor) -> Tensor:
+    return values @ counts / counts.sum()
+
+
+def cross_entropy(probability: Tensor, truth: Tensor, counts: Tensor) -> Tensor:
     """The mean over rows, for (class, row) probabilities and true shares."""
-    return -(truth * (probability + _TINY).log()).sum() / truth.shape[1]
+    return -weighted_mean((truth * (probability + _TINY).log()).sum(dim=0), counts)
 
 
-def voxel_loss(probability: Tensor, truth: Tensor) -> Tensor:
+def voxel_loss(probability: Tensor, truth: Tensor, counts: Tensor) -> Tensor:
     """Cross-entropy, plus one less the structures' mean soft Dice over the whole batch."""
     found, true = probability[1:], truth[1:]
-    dice = (2 * (found * true).sum(dim=1) + 1) / (found.sum(dim=1) + true.sum(dim=1) + 1)
-    return cross_entropy(probability, truth) + 1 - dice.mean()
+    dice = (2 * (found * true) @ counts + 1) / ((found + true) @ counts + 1)
+    return cross_entropy(probability, truth, counts) + 1 - dice.mean()
 
 
-def mean_and_variance(samples: Tensor) -> tuple[Tensor, Tensor]:
+def mean_and_variance(samples: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
     """The mean of (sample, class, row) probabilities, and the variance in an average row."""
-    if len(samples) == 1:
-        return samples[0], samples.new_zeros(())
-    mean = samples.sum(dim=0) / len(samples)
-    deviations = (samples - mean).flatten()
-    return mean, deviations.dot(deviations) / (len(samples) * samples.shape[2])
+    mean = samples.mean(dim=0)
+    return mean, weighted_mean((samples - mean).square().sum(dim=(0, 1)), counts) / len(samples)
 
 
 def task_loss(misfit: Tensor, divergence: Tensor, variance: Tensor) -> Tensor:

@@ -32,6 +32,7 @@ class UNetLayout(Part):
     kernels: tuple[Shape, ...]
     data_uncertainty: bool
     model_uncertainty: bool
+    branch_batch_norm: bool = False
 
     @property
     def cell(self) -> Shape:
@@ -130,17 +131,22 @@ class _Branch(nn.Module):
         super().__init__()
         self.shrink = layout.strides[2]
         self.stages = nn.Sequential(
-            *self._stage(inputs + 1, layout.kernels[1]),
+            *self._stage(inputs + 1, layout.kernels[1], layout),
             nn.MaxPool3d(self.shrink),
-            *self._stage(BRANCH_WIDTH, layout.kernels[2]),
+            *self._stage(BRANCH_WIDTH, layout.kernels[2], layout),
         )
         self.attention = nn.Linear(BRANCH_WIDTH, 1)
         self.norm = nn.LayerNorm(BRANCH_WIDTH)
 
     @staticmethod
-    def _stage(inputs: int, kernel: Shape) -> list[nn.Module]:
-        first = _convolution(inputs, BRANCH_WIDTH, kernel)
-        return [first, nn.ReLU(), _convolution(BRANCH_WIDTH, BRANCH_WIDTH, kernel), nn.ReLU()]
+    def _stage(inputs: int, kernel: Shape, layout: UNetLayout) -> list[nn.Module]:
+        layers = [
+            *_block(inputs, BRANCH_WIDTH, kernel),
+            *_block(BRANCH_WIDTH, BRANCH_WIDTH, kernel),
+        ]
+        return [
+            one for one in layers if layout.branch_batch_norm or not isinstance(one, nn.BatchNorm3d)
+        ]
 
     def forward(self, encoded: Tensor, lesion: Tensor) -> Tensor:
         joined = torch.cat([encoded, lesion.to(encoded.dtype)], dim=1)
@@ -186,6 +192,12 @@ class Network(nn.Module):
         if self.layout.structures:
             # Most voxels are background; starting there saves the first hundred steps.
             self.voxel_head.output.bias.data[: math.prod(self.layout.cell)] = 3.0
+
+    def taught_by_labels_alone(self) -> list[Tensor]:
+        if not self.layout.structures:
+            return list(self.parameters())
+        parts = (self.branch, self.case_head) if self.layout.classes else ()
+        return [weights for part in parts for weights in part.parameters()]
 
     def encode(self, images: Tensor) -> list[Tensor]:
         """Each level's features of (batch, phase, z, y, x) images."""

@@ -10,9 +10,10 @@ from ._torch import Tensor, torch
 
 MUON_RATE = 0.03
 MUON_MOMENTUM = 0.9
-WEIGHT_DECAY = 0.03
+WEIGHT_DECAY = 0.3
 ADAM_RATE = 0.01
 ADAM_BETAS = (0.9, 0.99)
+SLOW_SHARE = 0.12
 WARM_UP_SHARE = 0.03
 
 
@@ -27,9 +28,15 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Optimiser:
-    """The rates rise briefly and then fall in a line to zero, which averages out the noise."""
+    """The rates rise briefly and then fall in a line to zero, which averages out the noise.
 
-    def __init__(self, parameters: Iterable[Tensor], steps: int) -> None:
+    The ``slow`` ones among the parameters learn at a share of the rates.
+    """
+
+    def __init__(
+        self, parameters: Iterable[Tensor], steps: int, slow: Iterable[Tensor] = ()
+    ) -> None:
+        self.slow = set(slow)
         self.steps = steps
         self.done = 0
         self.state = [(one, torch.zeros_like(one), torch.zeros_like(one)) for one in parameters]
@@ -44,10 +51,11 @@ class Optimiser:
                 continue
             # One bad gradient in mixed precision must not end a long training.
             gradient.nan_to_num_(posinf=0, neginf=0)
+            share = pace * (SLOW_SHARE if parameter in self.slow else 1)
             if parameter.ndim == 5:
-                self._muon(parameter, gradient, momentum, pace * MUON_RATE)
+                self._muon(parameter, gradient, momentum, share * MUON_RATE)
             else:
-                self._adam(parameter, gradient, momentum, squares, pace * ADAM_RATE)
+                self._adam(parameter, gradient, momentum, squares, share * ADAM_RATE)
             parameter.grad = None
 
     @staticmethod

@@ -21,6 +21,8 @@ WHOLE_SCAN_CELLS = 16384
 MOST_CASE_VOXELS = 3_000_000
 MOST_WORKING_VOXELS = 100_000_000
 MOST_LEVELS = 4
+# On two slices, PyTorch 2.13's bfloat16 convolution on a CPU gives wrong gradients.
+LEAST_CELLS = 3
 MOST_STRUCTURES = 32
 # A spacing this close to the plan's is kept, as resampling would only blur the scan.
 SPACING_TOLERANCE = 0.1
@@ -34,7 +36,8 @@ class ScanPlan(Part):
     any other is standardised scan by scan. ``windows`` then give each phase's lowest value,
     highest value, centre and spread. ``is_solitary`` says that a mask is one connected piece.
     ``needs_point`` is for a model that learned from points alone, and cannot find a lesion.
-    ``mirrors`` says that the network learned from scans mirrored left to right as well.
+    ``mirrors`` says that the network learned from scans mirrored left to right as well, and
+    ``staggers`` that its mirrored look at a scan is also shifted by half a cell.
     """
 
     phases: tuple[str, ...]
@@ -49,6 +52,7 @@ class ScanPlan(Part):
     is_solitary: bool
     needs_point: bool
     mirrors: bool
+    staggers: bool = False
 
     def working_grid(self, grid: Grid) -> Grid:
         upright = grid.upright()
@@ -117,6 +121,7 @@ def make_plan(
     patch = _patch(extent_mm / spacing, spacing * thickness, cells)
     strides, kernels = _levels(patch, spacing * thickness)
     multiple = np.prod(strides, axis=0)
+    deepest = np.maximum(np.round(patch / multiple), LEAST_CELLS)
     in_hounsfield = _in_hounsfield(cases, len(phases))
     return ScanPlan(
         phases=phases,
@@ -124,13 +129,14 @@ def make_plan(
         in_hounsfield=in_hounsfield,
         windows=np.array([_window(cases, *phase) for phase in enumerate(in_hounsfield)]),
         spacing_mm=tuple(spacing.tolist()),
-        patch=tuple(int(side) for side in np.maximum(np.round(patch / multiple), 1) * multiple),
+        patch=tuple(int(side) for side in deepest * multiple),
         strides=strides,
         kernels=kernels,
         structures=_structures(drawn, segments),
         is_solitary=bool(drawn) and bool(np.mean([m.largest_share > 0.9 for m in drawn]) >= 0.9),
         needs_point=has_points and not masks,
         mirrors=mirrors,
+        staggers=True,
     )
 
 

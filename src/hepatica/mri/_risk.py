@@ -22,7 +22,8 @@ FAMILY_SETS = (
     ("size", "inside"),
     ("size", "shape", "around"),
     ("size", "change"),
-    ("size", "shape", "inside", "around", "change"),
+    ("size", "change", "evenness"),
+    ("size", "shape", "inside", "around", "change", "evenness"),
 )
 BRANCH_WEIGHTS = np.linspace(0.02, 1.2, 60)
 # The prior mean of the branch's weight beside measurements.
@@ -44,7 +45,8 @@ class LesionRisk(Part):
 
     def samples(self, features: Features, branch_logits: Floats) -> Floats:
         """(member, class) probabilities, from one sample of the branch for each member."""
-        scores = _standardised(_joined(features), self.centre, self.spread)
+        # A new family goes last, so a stored model finds those that it learned from first.
+        scores = _standardised(_joined(features)[: len(self.centre)], self.centre, self.spread)
         logits = self.weights @ scores + self.intercepts
         return softmax(logits + self.branch_weights[:, None] * branch_logits, axis=1)
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from hepatica.core import UNLABELLED, FitError
 
+from . import _losses as losses
 from ._device import mixed_precision
-from ._losses import cross_entropy, mean_and_variance, task_loss, voxel_loss, weighed
 from ._network import UNetLayout, new_network, to_cells
 from ._optimiser import Optimiser
 from ._patches import Batch, Example, PatchSampler
@@ -18,7 +18,7 @@ BATCH_SIZE = 3
 DROPOUT_SAMPLES = 3
 AUGMENTATION_NEED = 2.5
 # Shares of the steps, and the share of the augmentation that is left at each.
-EASING = (0.4, 1.0), (1.0, 0.2)
+EASING = (0.4, 1.0), (1.0, 0.5)
 # Keeps a task whose loss nears zero, as a memorised class does, from drowning the other.
 MOST_LOG_TASK_WEIGHT = 2.0
 SEGMENTING, CLASSIFYING = 0, 1
@@ -45,15 +45,17 @@ class Training:
         self.generator = torch.Generator(device).manual_seed(int(rng.integers(2**63)))
         is_learned = task_uncertainty and layout.structures > 0 and layout.classes > 0
         self.task_log_variances = nn.Parameter(torch.zeros(2, device=device), is_learned)
-        self.optimiser = Optimiser([*self.network.parameters(), self.task_log_variances], steps)
+        parameters = [*self.network.parameters(), self.task_log_variances]
+        # At the full rates, the noise of two or three labels a step makes all cases look alike.
+        self.optimiser = Optimiser(parameters, steps, slow=self.network.taught_by_labels_alone())
 
     def run(self, examples: Sequence[Example], steps: int, decoys: Sequence[Example] = ()) -> None:
         sampler = PatchSampler(examples, decoys, self.plan, self.rng, self.generator)
         self.network.train()
         for _ in range(steps):
-            losses = self._losses(sampler.batch(BATCH_SIZE, self._augmentation(len(examples))))
+            by_task = self._losses(sampler.batch(BATCH_SIZE, self._augmentation(len(examples))))
             log_variances = self.task_log_variances.clamp(min=-MOST_LOG_TASK_WEIGHT)
-            if terms := [weighed(loss, log_variances[task]) for task, loss in losses.items()]:
+            if terms := [losses.weighed(by_task[task], log_variances[task]) for task in by_task]:
                 torch.stack(terms).sum().backward()
             with mixed_precision(self.device):
                 self.optimiser.step()
@@ -69,30 +71,41 @@ class Training:
 
     def _losses(self, batch: Batch) -> dict[int, Tensor]:
         """The loss of each task that the batch has something to say about."""
-        network, losses, lesion = self.network, {}, None
+        network, by_task, lesion = self.network, {}, None
         with mixed_precision(self.device):
             levels = network.encode(batch.images)
-            if network.layout.structures:
-                head = network.voxel_head
-                latent, divergence = head.latent(network.decode(levels), self.generator)
-                logits = head.logits(latent, DROPOUT_SAMPLES, self.generator)
         if network.layout.structures:
-            samples = network.voxel_probability(logits)
-            lesion = 1 - samples.detach()[:, 0].mean(dim=(0, 1))
+            with mixed_precision(self.device):
+                features = network.decode(levels)
+                logits = network.voxel_head.expected_logits(features).detach()
+            background = network.voxel_probability(logits)[0]
+            lesion = 1 - background.mean(dim=0)
             if batch.shares is not None:
-                losses[SEGMENTING] = self._segmenting_loss(samples, divergence, batch, batch.shares)
+                by_task[SEGMENTING] = self._segmenting_loss(
+                    features, background, batch.outlined, batch.shares
+                )
         if network.layout.classes and (batch.labels != UNLABELLED).any():
-            losses[CLASSIFYING] = self._classifying_loss(levels, lesion, batch)
-        return losses
+            by_task[CLASSIFYING] = self._classifying_loss(levels, lesion, batch)
+        return by_task
 
     def _segmenting_loss(
-        self, samples: Tensor, divergence: Tensor, batch: Batch, shares: Tensor
+        self, features: Tensor, background: Tensor, patches: list[int], shares: Tensor
     ) -> Tensor:
-        if len(shares) < len(batch.images):
-            samples = samples.unflatten(-1, (len(batch.images), -1))[..., batch.outlined, :]
-        mean, variance = mean_and_variance(samples.flatten(2))
-        truth = to_cells(shares, self.network.layout.cell).flatten(1)
-        return task_loss(voxel_loss(mean, truth), divergence.float().mean(), variance)
+        """``shares`` are those of the batch's outlined ``patches``."""
+        head, truth = self.network.voxel_head, to_cells(shares, self.network.layout.cell).flatten(2)
+        cells = torch.arange(len(features), device=self.device).view(BATCH_SIZE, -1)
+        outlined = cells[patches].flatten()
+        background = background.index_select(1, outlined)
+        drawn, counts = losses.draw_cells(background, truth[0], self.generator)
+        with mixed_precision(self.device):
+            latent, divergence = head.latent(
+                features.index_select(0, outlined[drawn]), self.generator
+            )
+            logits = head.logits(latent, DROPOUT_SAMPLES, self.generator)
+        samples, voxel_counts = self.network.voxel_probability(logits), counts.repeat(len(truth[0]))
+        mean, variance = losses.mean_and_variance(samples.flatten(2), voxel_counts)
+        misfit = losses.voxel_loss(mean, truth[..., drawn].flatten(1), voxel_counts)
+        return losses.task_loss(misfit, losses.weighted_mean(divergence.float(), counts), variance)
 
     def _classifying_loss(
         self, levels: list[Tensor], lesion: Tensor | None, batch: Batch
@@ -102,6 +115,8 @@ class Training:
             features = self.network.describe(levels, lesion)[rows]
         latent, divergence = head.latent(features.float(), self.generator)
         samples = head.logits(latent, DROPOUT_SAMPLES, self.generator).softmax(dim=1)
-        mean, variance = mean_and_variance(samples)
+        counts = samples.new_ones(len(rows))
+        mean, variance = losses.mean_and_variance(samples, counts)
         truth = torch.eye(len(mean), device=self.device)[:, batch.labels[rows].tolist()]
-        return task_loss(cross_entropy(mean, truth), divergence.mean(), variance)
+        misfit = losses.cross_entropy(mean, truth, counts)
+        return losses.task_loss(misfit, divergence.mean(), variance)
