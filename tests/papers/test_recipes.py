@@ -1,10 +1,13 @@
 import json
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from hepatica.core import DataError
-from hepatica.papers import _fna, _hcv, reproduce
+from hepatica.mri import simulate_cohort
+from hepatica.papers import _fna, _hcv, _mvi, reproduce
 from hepatica.papers._datasets import FNA
 
 
@@ -48,6 +51,19 @@ def test_fna_gives_six_confusion_matrices_under_each_protocol(data, tmp_path):
     _, tables = reproduced("fna", data, tmp_path)
     assert figure(tables["metrics"], "Leak-free", "Ensemble", "Accuracy") > 0.93
     assert len(list(tmp_path.glob("figures/confusion-*.svg"))) == 12
+
+
+def test_mvi_repeats_its_folds_and_keeps_a_user_s_patients_out_of_the_report(tmp_path, monkeypatch):
+    table = pd.read_csv(simulate_cohort(tmp_path, patients=6, small=True))
+    own = table[["arterial", "mask"]].assign(grade=["low", "middle", "high"] * 2)
+    own.to_csv(tmp_path / "own.csv", index=False)
+    monkeypatch.setattr(_mvi, "SIZES", [replace(_mvi.SIZES[0], repeats=2, steps=1)] * 3)
+    monkeypatch.setattr("hepatica.mri._risk.INNER_REPEATS", 1)
+    _, tables = reproduced("mvi", tmp_path / "own.csv", out := tmp_path / "out")
+    assert [len(tables[name]) for name in ("segmentation", "classification")] == [8, 8]
+    assert list(tables["multi_task"][0])[2:] == ["Accuracy", "AUROC", "Dice", "Jaccard"]
+    assert "image/png" not in (out / "report.html").read_text("utf-8")
+    assert (out / "cases.html").read_text("utf-8").count("image/png") == 3 * 6
 
 
 def test_the_aspirates_match_the_papers_descriptive_tables(data):

@@ -1,5 +1,7 @@
 """The command line's entry point: the list of commands, and errors as exit statuses."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -11,6 +13,7 @@ from . import _other_commands as other
 from . import _study_commands as study
 
 BAD_INPUT = 2
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -49,6 +52,9 @@ def _hepatica(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Importing the libraries makes a million objects that stay; sweeping them takes 0.3 s.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="hepatica")
     except core.HepaticaError as error:

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from hepatica.ceus import ClipFeatures, simulate_cohort
-from hepatica.cohort import Cohort, read_cohort
+from hepatica.cohort import Cohort
 from hepatica.core import (
     Classifier,
     DataError,
@@ -31,7 +31,7 @@ from hepatica.tabular import (
 from hepatica.validation import FoldResult
 
 from ._claims import Claim, Evidence, all_of, equals, gains, reaches
-from ._experiment import PROTOCOLS, Experiment, Settings, metrics_table
+from ._experiment import PROTOCOLS, Experiment, Settings, cohort_with_target, metrics_table
 from ._reproduction import Reproduction
 
 METRICS = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
@@ -118,8 +118,7 @@ def _cohort(settings: Settings) -> Cohort:
         small=settings.effort == "quick",
         progress=settings.progress,
     )
-    names = [column.name for column in read_cohort(table).schema.columns]
-    return read_cohort(table, "diagnosis" if "diagnosis" in names else names[-1])
+    return cohort_with_target(table, "diagnosis")
 
 
 def _cases(cohort: Cohort, settings: Settings) -> tuple[TrainingSet, TrainingSet]:

@@ -9,7 +9,17 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import stdtrit
 
-from hepatica.core import Classifier, FitError, Floats, Progress, Split, TrainingSet, no_progress
+from hepatica.cohort import Cohort, read_cohort
+from hepatica.core import (
+    Classifier,
+    DataError,
+    FitError,
+    Floats,
+    Progress,
+    Split,
+    TrainingSet,
+    no_progress,
+)
 from hepatica.report.page import Cell, Number, Table
 from hepatica.study import run_resumably
 from hepatica.validation import Estimate, FoldResult, Run, Workers, called_classes, compare
@@ -128,6 +138,14 @@ def _folds_of(runs: Sequence[Run]) -> dict[str, list[FoldResult]]:
     if failures := [f"{name} failed: {why}" for run in runs for name, why in run.failures.items()]:
         raise FitError(" ".join(failures))
     return {name: folds for run in runs for name, folds in run.folds.items()}
+
+
+def cohort_with_target(table: Path, usual_target: str, mask: str | None = None) -> Cohort:
+    """The target is the column of the usual name, or else the last."""
+    names = [column.name for column in read_cohort(table, mask=mask).schema.columns]
+    if not names:
+        raise DataError(f"{table} has no column to learn from. Add those of the paper's cases.")
+    return read_cohort(table, usual_target if usual_target in names else names[-1], mask=mask)
 
 
 def mean_of_runs(values: Floats) -> Estimate:

@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
-from hepatica.cohort import Cohort, read_cohort
+from hepatica.cohort import Cohort
 from hepatica.core import UNLABELLED, DataError, TrainingSet
 from hepatica.mri import TUMTL, simulate_cohort
 from hepatica.report.page import Block, Figure, Section, draw
 from hepatica.study import check_cases
 
 from ._claims import Claim, Evidence, all_of, gains
-from ._experiment import Experiment, Settings, metrics_table
+from ._experiment import Experiment, Settings, cohort_with_target, metrics_table
 from ._mvi_variants import (
     BOTH,
     CLASSIFYING,
@@ -39,6 +38,8 @@ CLASS_METRICS = {
     "specificity": "Specificity",
     "auroc": "AUROC",
 }
+# Of more than two classes, there is no one sensitivity.
+MANY_CLASS_METRICS = {"accuracy": "Accuracy", "auroc": "AUROC"}
 MASK_METRICS = {"dice": "Dice", "jaccard": "Jaccard"}
 PICTURED = (LEARNED, TU_MTL)
 PICTURED_CASES = 3
@@ -52,7 +53,7 @@ CHOICES = (
     "Task uncertainty: the learned weights of Kendall, Gal and Cipolla (2018). A task's weight "
     "scales its other two terms as well.",
     "A fifth of the training labels are kept from the branch and set its temperature. A case is "
-    "called positive from a risk of one half.",
+    "given its likeliest class.",
     "The paper's percentages are read as absolute differences.",
 )
 
@@ -76,6 +77,7 @@ class _Results:
     masks: Experiment
     classes: Experiment
     both: Experiment
+    class_metrics: Mapping[str, str]
 
     def dice(self, model: str, rival: str, claimed: float = 0.0) -> Evidence:
         return gains(self.masks.difference(model, rival, "dice"), claimed)
@@ -100,6 +102,7 @@ def recipe(settings: Settings) -> Reproduction:
     tested = {one.name: [next(results) for _ in splits] for one in every}
     protocols = [_results(every, tested, data, side) for side in ("hinted", "leak_free")]
     source = "simulated patients" if cohort.simulated else "cases of the given cohort"
+    pictures = [Section("pictures", "Masks and their uncertainty", list(_pictures(tested)))]
     return Reproduction(
         "Segmentation and microvascular invasion with three uncertainties",
         f"The TU-MTL ablation, on {len(data)} {source}",
@@ -107,8 +110,9 @@ def recipe(settings: Settings) -> Reproduction:
         [
             Section("single", "One task at a time", _single_task_tables(protocols)),
             Section("multi", "Both tasks", [_multi_task_table(protocols)]),
-            Section("pictures", "Masks and their uncertainty", list(_pictures(tested))),
+            *pictures * cohort.simulated,
         ],
+        cases=[] if cohort.simulated else pictures,
         remarks=[
             "The paper's 137 patients are private and its text lacks the tables, so only its "
             "differences can be checked, and only on other scans.",
@@ -132,20 +136,15 @@ def _cases(settings: Settings, size: _Size) -> tuple[Cohort, TrainingSet]:
         small=size.is_small,
         progress=settings.progress,
     )
-    cohort = read_cohort(table, _target_of(table), mask="mask")
+    cohort = cohort_with_target(table, "mvi", mask="mask")
     outcome = cohort.outcome
-    if outcome is None or len(outcome.classes) != 2 or (outcome.labels == UNLABELLED).any():
+    if outcome is None or (outcome.labels == UNLABELLED).any():
         raise DataError(
-            f"{table} needs one of two classes for every case in its column "
+            f"{table} needs a class for every case in its column "
             f"{cohort.schema.target}. Call the target column mvi, or put it last."
         )
     inputs = replace(cohort.inputs, points=None, cache=settings.scratch / "cache")
     return cohort, TrainingSet(inputs, outcome, cohort.groups, (settings.seed,))
-
-
-def _target_of(table: Path) -> str:
-    names = [column.name for column in read_cohort(table, mask="mask").schema.columns]
-    return "mvi" if "mvi" in names else names[-1]
 
 
 def _pictures_of(variant: Variant, is_first_split: bool) -> int:
@@ -160,10 +159,12 @@ def _results(
     classifying = {one.name: folds[one.name] for one in every if one.classifies}
     unlabelled = next(one for one in every if not one.classifies).view(data)
     both = {name: results for name, results in outlining.items() if name in classifying}
+    class_metrics = CLASS_METRICS if len(data.outcome.classes) == 2 else MANY_CLASS_METRICS
     return _Results(
         Experiment(outlining, unlabelled, MASK_METRICS),
-        Experiment(classifying, data, CLASS_METRICS),
-        Experiment(both, data, CLASS_METRICS | MASK_METRICS),
+        Experiment(classifying, data, class_metrics),
+        Experiment(both, data, class_metrics | MASK_METRICS),
+        class_metrics,
     )
 
 
@@ -211,6 +212,7 @@ def _more_than_learned_weights(metric: str, results: _Results) -> Evidence:
 
 
 def _single_task_tables(protocols: Sequence[_Results]) -> list[Block]:
+    class_metrics = protocols[0].class_metrics
     return [
         metrics_table(
             name,
@@ -221,7 +223,7 @@ def _single_task_tables(protocols: Sequence[_Results]) -> list[Block]:
         )
         for name, task, experiments, metrics in (
             ("segmentation", SEGMENTING, [one.masks for one in protocols], MASK_METRICS),
-            ("classification", CLASSIFYING, [one.classes for one in protocols], CLASS_METRICS),
+            ("classification", CLASSIFYING, [one.classes for one in protocols], class_metrics),
         )
     ]
 
@@ -231,7 +233,7 @@ def _multi_task_table(protocols: Sequence[_Results]) -> Block:
         "multi_task",
         "Segmentation and classification in one network",
         [one.both for one in protocols],
-        CLASS_METRICS | MASK_METRICS,
+        {**protocols[0].class_metrics, **MASK_METRICS},
         "The last row is not the paper's: it adds the size, shape and intensities of the "
         "predicted lesion to the network's own judgement.",
     )

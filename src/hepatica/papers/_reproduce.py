@@ -44,6 +44,8 @@ def reproduce(
         page = reproduction.page()
         write_page(page, draft / "report.html")
         write_exhibits(page, draft)
+        if reproduction.cases:
+            write_page(reproduction.cases_page(), draft / "cases.html")
         results = {
             "paper": name,
             "settings": {"effort": effort, "seed": seed},

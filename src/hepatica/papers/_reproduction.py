@@ -5,7 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field
 from typing import Any
 
-from hepatica.report.page import Cell, Fact, Items, Lead, Number, Page, Section, Table, Tag
+from hepatica.report.page import (
+    NOT_FOR_SHARING,
+    Cell,
+    Fact,
+    Items,
+    Lead,
+    Number,
+    Page,
+    Section,
+    Table,
+    Tag,
+)
 
 from ._claims import MARGIN, Claim, Evidence, Verdict
 from ._experiment import PROTOCOLS
@@ -29,6 +40,7 @@ class Reproduction:
 
     ``source`` credits the paper and the data. ``remarks`` are what a reader must know before the
     verdicts, and ``choices`` what the paper left open. ``figures`` is any further JSON data.
+    ``cases`` show single patients, and so get a page of their own.
     """
 
     title: str
@@ -39,6 +51,7 @@ class Reproduction:
     remarks: Sequence[str] = ()
     choices: Sequence[str] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)
+    cases: Sequence[Section] = ()
     simulated: bool = False
 
     @property
@@ -82,6 +95,10 @@ class Reproduction:
             subtitle=self.source,
             simulated=self.simulated,
         )
+
+    def cases_page(self) -> Page:
+        sections = [Section("notice", "", [NOT_FOR_SHARING]), *self.cases]
+        return Page(self.title, sections, kicker="Single cases", subtitle=self.source)
 
     def results(self) -> dict[str, Any]:
         """The claims, every table of the page, and ``figures``."""
