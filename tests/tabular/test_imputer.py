@@ -36,7 +36,7 @@ def test_the_gram_matrix_keeps_step_with_the_table():
     _, holed = correlated(80, 6)
     chain = GramChain(np.nan_to_num(holed), np.isnan(holed), np.arange(6), 3)
     chain.sweep(np.full(6, -2.0), np.full(6, 2.0))
-    assert (chain.table[:, :-1] != np.nan_to_num(holed)).sum() == np.isnan(holed).sum()
+    assert (chain.table[:-1, :-1] != np.nan_to_num(holed)).sum() == np.isnan(holed).sum()
     np.testing.assert_allclose(chain.gram, chain.table.T @ chain.table, atol=1e-9)
 
 

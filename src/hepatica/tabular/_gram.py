@@ -6,54 +6,70 @@ from hepatica.core import Flags, Floats, Integers
 
 # A column of whose variance no other explains this share is filled with its mean.
 LEAST_EXPLAINED = 0.01
+BATCHES = 4
 
 
 class GramChain:
     """A standardised table and its Gram matrix, kept in step as cells are filled.
 
     No regression reads the table: it takes its block of the Gram matrix, less the few rows in
-    which its own column is missing. The last column is all ones, for the intercepts.
+    which its own column is missing. The last column is all ones, for the intercepts, and the last
+    row all zeros, for padding. Columns take their turns in batches, to spread the cost of a call.
     """
 
     def __init__(self, table: Floats, missing: Flags, sources: Integers, predictors: int) -> None:
-        self.table = np.ones((len(table), len(sources) + 1))
-        self.table[:, :-1] = table
+        self.table = np.zeros((len(table) + 1, len(sources) + 1))
+        self.table[:-1, :-1], self.table[:-1, -1] = table, 1
         self.gram = self.table.T @ self.table
-        self.gaps = [np.flatnonzero(column) for column in missing.T]
         chosen, explained = _likeliest_predictors(self.gram[:-1, :-1], missing, sources, predictors)
         best = explained.max(axis=1, keepdims=True, initial=0)
         # Two rare levels correlate through a few shared rows, so many levels need more evidence.
         least = LEAST_EXPLAINED * np.clip(np.bincount(sources)[sources] / 10, 1, 20)
-        self.predictable = np.flatnonzero(best[:, 0] > least).tolist()
+        predictable = np.flatnonzero(best[:, 0] > least)
+        # Neighbouring columns are often alike, and should see each other's new values.
+        dealt = (predictable[first::BATCHES] for first in range(min(BATCHES, len(predictable))))
+        self.batches = [(columns, _gaps(missing[:, columns])) for columns in dealt]
         self.predictors = np.column_stack([chosen, np.full(len(chosen), len(chosen))])
         # A weight's prior variance is a quarter of what its predictor explains on its own.
         penalties = (1 - best) / np.maximum(explained / 4, 1e-12)
         self.penalties = np.column_stack([penalties, np.ones(len(chosen))])
 
     def sweep(self, low: Floats, high: Floats) -> None:
-        for column in self.predictable:
-            if len(rows := self.gaps[column]):
-                block = self.table[rows]
-                estimate = block[:, self.predictors[column]] @ self._regress(column)
-                change = estimate.clip(low[column], high[column]) - block[:, column]
-                moved = change @ block
-                self.gram[column] += moved
-                self.gram[:, column] += moved
-                self.gram[column, column] += change @ change
-                self.table[rows, column] += change
+        for columns, rows in self.batches:
+            known = self.table[rows[..., None], self.predictors[columns, None]]
+            estimates = (known @ self._regress(columns, rows, known)[..., None])[..., 0]
+            self.table[rows, columns[:, None]] = estimates.clip(
+                low[columns, None], high[columns, None]
+            )
+            self.table[-1] = 0
+            self.gram[columns] = self.table[:, columns].T @ self.table
+            self.gram[:, columns] = self.gram[columns].T
 
     def equations(self) -> Floats:
         """Every column's weights, complete ones included, as a new patient may lack any."""
         weights = np.zeros(self.predictors.shape)
-        for column in self.predictable:
-            weights[column] = self._regress(column)
+        for columns, rows in self.batches:
+            known = self.table[rows[..., None], self.predictors[columns, None]]
+            weights[columns] = self._regress(columns, rows, known)
         return weights
 
-    def _regress(self, column: int) -> Floats:
-        chosen = np.append(self.predictors[column], column)
-        unseen = self.table[self.gaps[column][:, None], chosen]
-        gram = self.gram[chosen[:, None], chosen] - unseen.T @ unseen
-        return np.linalg.solve(gram[:-1, :-1] + np.diag(self.penalties[column]), gram[:-1, -1])
+    def _regress(self, columns: Integers, rows: Integers, known: Floats) -> Floats:
+        """(column, weight), given the (column, row, predictor) cells beside each one's gaps."""
+        chosen = self.predictors[columns]
+        gram = self.gram[chosen[..., None], chosen[:, None]] - known.mT @ known
+        gram += self.penalties[columns, None] * np.eye(chosen.shape[1])
+        filled = self.table[rows, columns[:, None], None]
+        shared = self.gram[chosen, columns[:, None], None] - known.mT @ filled
+        return np.linalg.solve(gram, shared)[..., 0]
+
+
+def _gaps(missing: Flags) -> Integers:
+    """Each column's missing rows of (row, column), padded with -1."""
+    column, row = np.nonzero(missing.T)
+    turn = np.arange(len(column)) - np.searchsorted(column, column)
+    rows = np.full((missing.shape[1], turn.max(initial=-1) + 1), -1)
+    rows[column, turn] = row
+    return rows
 
 
 def _likeliest_predictors(

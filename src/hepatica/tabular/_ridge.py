@@ -12,6 +12,7 @@ from ._likelihoods import Likelihood
 INTERCEPT_PENALTY = 1e-6
 # A Newton step is trusted only while it moves no score by more than this.
 LONGEST_MOVE = 4.0
+ROUGH_STEPS = 25
 
 
 class RidgeFits(NamedTuple):
@@ -27,15 +28,16 @@ class Ridge:
 
     On those axes the Hessian is nearly diagonal, so conjugate gradients need few steps, and each
     step of all fits together is two matrix products. A design with more columns than rows
-    shrinks to one axis per row.
+    shrinks to one axis per row. For a few rough fits on a large design, finding the axes takes
+    longer than the steps that they save; without ``rotate``, the columns themselves serve.
     """
 
-    def __init__(self, design: Floats, likelihood: Likelihood) -> None:
+    def __init__(self, design: Floats, likelihood: Likelihood, *, rotate: bool = True) -> None:
         self.likelihood = likelihood
-        self.axes, squares = _principal_axes(design)
+        self.axes = _principal_axes(design) if rotate else None
         ones = np.ones((1, len(design)), design.dtype)
-        self.features = np.vstack([ones, self.axes.T @ design.T])
-        self.squares = np.append(len(design), squares).astype(design.dtype)
+        self.features = np.vstack([ones, design.T if self.axes is None else self.axes.T @ design.T])
+        self.squares = np.vecdot(self.features, self.features)
 
     def paths(self, weights: Floats, penalties: Floats) -> RidgeFits:
         """Rough fits for every (fold, 1, row) weighting and penalty; (fold, penalty) is the fit."""
@@ -44,7 +46,7 @@ class Ridge:
             np.repeat(weights, len(penalties), axis=0).astype(self.features.dtype),
             np.tile(penalties, len(weights)),
             tolerance=0.05,
-            steps=25,
+            steps=ROUGH_STEPS if self.axes is not None else ROUGH_STEPS // 2,
         )
         return RidgeFits(*(each.reshape(*shape, *each.shape[1:]) for each in fits))
 
@@ -88,16 +90,18 @@ class Ridge:
             last_descent, last_gain = descent, np.maximum(gain, 1e-30)
         offset = likelihood.offset(scores, weights)
         intercept = coefficients[..., 0] + offset[..., 0]
-        return RidgeFits(_times(coefficients[..., 1:], self.axes.T), intercept, scores + offset)
+        slopes = coefficients[..., 1:]
+        slopes = slopes if self.axes is None else _times(slopes, self.axes.T)
+        return RidgeFits(slopes, intercept, scores + offset)
 
 
-def _principal_axes(design: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal (column, axis) directions, and the design's sum of squares along each."""
+def _principal_axes(design: Floats) -> Floats:
+    """Orthonormal (column, axis) directions."""
     is_wide = design.shape[1] > len(design)
     squares, vectors = np.linalg.eigh(design @ design.T if is_wide else design.T @ design)
     kept = squares > 100 * np.finfo(design.dtype).eps * squares.max(initial=0)
     squares, vectors = squares[kept], vectors[:, kept]
-    return (design.T @ (vectors / np.sqrt(squares)) if is_wide else vectors), squares
+    return design.T @ (vectors / np.sqrt(squares)) if is_wide else vectors
 
 
 def _times(stack: Floats, matrix: Floats) -> Floats:

@@ -77,7 +77,9 @@ def _path(
     mean, emphasis = design.mean(axis=1), np.sqrt(variance[column] / variance[lines].mean())
     design -= mean[:, None]
     design *= emphasis[:, None]
-    fits = Ridge(design.T, problem.likelihood).paths(weights, penalties)
+    fits = Ridge(design.T, problem.likelihood, rotate=width <= MOST_CURVES).paths(
+        weights, penalties
+    )
     coefficients = fits.weights * emphasis
     terms = np.zeros((*coefficients.shape[:3], width, 1 + len(bump)), np.float32)
     terms[..., column, term] = coefficients
