@@ -24,8 +24,15 @@ PEER = [sys.executable, "-W", "ignore", Path(__file__).with_name("table_peer.py"
 PATIENCE = 3
 TIMED_OUT = 124
 PEERS = {
-    "auto": {"catboost": "CatBoost", "boosting": "scikit-learn boosting"},
-    "logistic": {"logistic": "scikit-learn"},
+    "auto": {
+        ("study", "boosting"): "scikit-learn boosting, study",
+        ("train", "boosting"): "scikit-learn boosting, bare",
+        ("train", "catboost"): "CatBoost, bare",
+    },
+    "logistic": {
+        ("study", "logistic"): "scikit-learn, study",
+        ("train", "logistic"): "scikit-learn, bare",
+    },
 }
 READ_EACH = (
     "import pathlib, {library}\n"
@@ -55,7 +62,8 @@ def show(job, ours, peer, theirs_s):
     seconds, megabytes = ours
     ratio = f"over {PATIENCE}" if math.isinf(theirs_s) else f"{theirs_s / seconds:.2g}"
     theirs = "stopped" if math.isinf(theirs_s) else f"{theirs_s:.3g}"
-    print(f"| {job} | {seconds:.3g} | {megabytes:.0f} | {peer} | {theirs} | {ratio} |", flush=True)
+    own = f"{job} | {seconds:.3g} | {megabytes:.0f}" if job else "| |"
+    print(f"| {own} | {peer} | {theirs} | {ratio} |", flush=True)
 
 
 def compare(job, ours, *peers):
@@ -68,7 +76,7 @@ def compare(job, ours, *peers):
             if error.returncode != TIMED_OUT:
                 raise
             theirs_s = math.inf
-        show(job, measured, peer, theirs_s)
+        show(job if peer == peers[0] else "", measured, peer, theirs_s)
 
 
 def saved(table, path):
@@ -115,20 +123,20 @@ def tables(folder):
             theirs = [
                 part
                 for peer, name in peers.items()
-                for part in (name, [*PEER, "train", peer, path, folder / "peer.pickle", 1])
+                for part in (name, [*PEER, *peer, path, folder / "peer.pickle"])
             ]
             compare(f"`train` {model}, {shape}", ours, *theirs)
 
 
 def predict(folder):
     cohort = saved(simulated_table(500, 20, categories=2), folder / "cohort.csv")
-    study, pickled = folder / "study", folder / "peer.pickle"
+    study, pickled, with_refits = folder / "study", folder / "peer.pickle", folder / "refits.pickle"
     in_python = "import hepatica; hepatica.train(sys.argv[1], 'event', models='auto', repeats=1)"
     compare(
         "Python `train` auto, 500 × 20",
         python(in_python, cohort),
-        "CatBoost",
-        [*PEER, "train", "catboost", cohort, pickled, 1],
+        "CatBoost, bare",
+        [*PEER, "train", "catboost", cohort, pickled],
     )
     new = simulated_table(1_000_000, 20, categories=2, seed=1)
     paths = {rows: saved(new[:rows], folder / f"{rows}.csv") for rows in (1, 100_000, 1_000_000)}
@@ -137,14 +145,24 @@ def predict(folder):
         ("auto", "catboost", "CatBoost"),
     ):
         run_command(*training(cohort, "event", study, "--models", model, "--repeats", 1))
-        run_command(*PEER, "train", peer, cohort, pickled, 1)
+        run_command(*PEER, "train", peer, cohort, pickled)
+        run_command(*PEER, "study", peer, cohort, with_refits)
         for rows, path in paths.items():
             ours = [*HEPATICA, "predict", study, path, "--out", folder / "risks.csv"]
-            theirs = [*PEER, "predict", peer, path, pickled, folder / "peer.csv"]
-            compare(f"`predict` {model}, {rows:,} row{'s' * (rows > 1)}", ours, name, theirs)
+            theirs = [
+                part
+                for way, file in (("study", with_refits), ("bare", pickled))
+                for part in (
+                    f"{name}, {way}",
+                    [*PEER, "predict", peer, path, file, folder / "peer.csv"],
+                )
+            ]
+            compare(f"`predict` {model}, {rows:,} row{'s' * (rows > 1)}", ours, *theirs)
     in_python = "import hepatica; hepatica.load(sys.argv[1]).predict(sys.argv[2])"
     theirs = [*PEER, "predict", "catboost", paths[1], pickled, folder / "peer.csv"]
-    compare("Python `predict` auto, 1 row", python(in_python, study, paths[1]), "CatBoost", theirs)
+    compare(
+        "Python `predict` auto, 1 row", python(in_python, study, paths[1]), "CatBoost, bare", theirs
+    )
     for rows in (500, 5000):
         path = saved(new[:rows], folder / "other.csv")
         ours = [*HEPATICA, "validate", study, path, "--out", folder / "external", "--overwrite"]

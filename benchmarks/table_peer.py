@@ -1,14 +1,21 @@
 """The scripts that a researcher would write instead of `hepatica train` and `predict`.
 
-python table_peer.py train catboost|boosting|logistic COHORT MODEL REPEATS
+python table_peer.py train|study catboost|boosting|logistic COHORT MODEL
 python table_peer.py predict catboost|boosting|logistic COHORT MODEL OUT
+
+`train` scores five folds and saves one fit. `study` adds some of what a report needs: the AUROC's
+interval, importances, the main figures, and the refits from which `predict` gives intervals.
 """
 
 import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+
+REFITS, RESAMPLES = 12, 200
+MOST_SHUFFLED_ROWS, MOST_SHUFFLED_COLUMNS = 400, 60
 
 
 def read(cohort):
@@ -40,27 +47,70 @@ def build(kind, categories):
     return make_pipeline(columns, LogisticRegressionCV(scoring="neg_log_loss"))
 
 
-def train(kind, cohort, model, repeats):
+def fit_each(kind, X, y, categories, row_sets):
     from joblib import Parallel, delayed
+
+    # The boosted models use all cores by themselves.
+    fits = (delayed(build(kind, categories).fit)(X.iloc[rows], y[rows]) for rows in row_sets)
+    return Parallel(-1 if kind == "logistic" else 1)(fits)
+
+
+def train(kind, cohort, model, refits=0):
     from sklearn.metrics import roc_auc_score
-    from sklearn.model_selection import RepeatedStratifiedKFold
+    from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 
     X, y, categories = read(cohort)
+    folds = list(StratifiedKFold(shuffle=True, random_state=0).split(X, y))
+    halves = StratifiedShuffleSplit(refits, test_size=0.5, random_state=0).split(X, y)
+    row_sets = [*(rows for rows, _ in folds), X.index, *(rows for rows, _ in halves)]
+    fitted = fit_each(kind, X, y, categories, row_sets)
+    tests, risk = list(zip(fitted, (test for _, test in folds), strict=False)), np.empty(len(y))
+    for one, test in tests:
+        risk[test] = one.predict_proba(X.iloc[test])[:, 1]
+    print(roc_auc_score(y, risk))
+    Path(model).write_bytes(pickle.dumps(fitted[len(folds) :]))
+    return X, y, risk, tests
 
-    def score(rows, test):
-        fitted = build(kind, categories).fit(X.iloc[rows], y[rows])
-        return roc_auc_score(y[test], fitted.predict_proba(X.iloc[test])[:, 1])
 
-    folds = RepeatedStratifiedKFold(n_repeats=int(repeats), random_state=0).split(X, y)
-    # The boosted models use all cores by themselves.
-    print(Parallel(-1 if kind == "logistic" else 1)(delayed(score)(*fold) for fold in folds))
-    Path(model).write_bytes(pickle.dumps(build(kind, categories).fit(X, y)))
+def study(kind, cohort, model):
+    from matplotlib import pyplot
+    from sklearn.calibration import CalibrationDisplay
+    from sklearn.metrics import RocCurveDisplay, roc_auc_score
+
+    X, y, risk, tests = train(kind, cohort, model, REFITS)
+    draws = np.random.default_rng(0).integers(len(y), size=(RESAMPLES, len(y)))
+    print(
+        np.quantile([roc_auc_score(y.values[rows], risk[rows]) for rows in draws], [0.025, 0.975])
+    )
+    losses = pd.concat([importances(one, X.iloc[test], y[test]) for one, test in tests], axis=1)
+    RocCurveDisplay.from_predictions(y, risk)
+    CalibrationDisplay.from_predictions(y, risk)
+    losses.mean(axis=1).nlargest(12).plot.barh(ax=pyplot.subplots()[1])
+    for number in pyplot.get_fignums():
+        pyplot.figure(number).savefig(Path(model).with_name(f"peer-{number}.svg"))
+
+
+def importances(fitted, X, y):
+    """On no more rows and columns than Hepatica shuffles, and with one call to the model."""
+    from sklearn.metrics import roc_auc_score
+
+    X, y, columns = (
+        X[:MOST_SHUFFLED_ROWS],
+        y[:MOST_SHUFFLED_ROWS],
+        X.columns[:MOST_SHUFFLED_COLUMNS],
+    )
+    copies = [X, *(X.assign(**{name: X[name].sample(frac=1).array}) for name in columns)]
+    risks = fitted.predict_proba(pd.concat(copies))[:, 1].reshape(len(copies), -1)
+    intact, *shuffled = (roc_auc_score(y, risk) for risk in risks)
+    return intact - pd.Series(shuffled, columns)
 
 
 def predict(kind, cohort, model, out):
-    risk = pickle.loads(Path(model).read_bytes()).predict_proba(read(cohort)[0])[:, 1]
-    pd.DataFrame({"probability": risk}).to_csv(out)
+    X = read(cohort)[0]
+    risk, *refitted = (one.predict_proba(X)[:, 1] for one in pickle.loads(Path(model).read_bytes()))
+    spread = {"spread": np.std(refitted, axis=0)} if refitted else {}
+    pd.DataFrame({"probability": risk, **spread}).to_csv(out)
 
 
 if __name__ == "__main__":
-    {"train": train, "predict": predict}[sys.argv[1]](*sys.argv[2:])
+    {"train": train, "study": study, "predict": predict}[sys.argv[1]](*sys.argv[2:])

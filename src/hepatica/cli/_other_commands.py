@@ -105,7 +105,11 @@ def reproduce(
             progress=progress,
         )
     say(result.title, "bold underline")
-    show_table(result.claims_table.header, result.claims_table.rows)
+    # The figures under the paper's own protocol would not fit a terminal; the report has them.
+    header, *rows = (
+        [*row[:2], *row[-2:]] for row in (result.claims_table.header, *result.claims_table.rows)
+    )
+    show_table(header, rows)
     for remark in result.remarks:
         say(f"- {remark}")
     say(result.headline, "bold")

@@ -67,7 +67,7 @@ class _Size:
     steps: int
 
 
-SIZES = (_Size(24, True, 1, 2, 50), _Size(80, True, 1, 4, 150), _Size(137, False, 5, 4, 1000))
+SIZES = (_Size(24, True, 1, 2, 50), _Size(80, True, 1, 4, 400), _Size(137, False, 5, 4, 1000))
 
 
 @dataclass(frozen=True)
