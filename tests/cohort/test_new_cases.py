@@ -171,3 +171,26 @@ def test_follow_up_in_another_unit_is_converted(patients):
     )
     times = read_new_cases(other, schema, with_outcome=True).outcome.times
     np.testing.assert_allclose(times, patients["marker"])
+
+
+def test_one_follow_up_time_in_another_unit_than_its_header_is_refused(patients):
+    table = patients.rename(columns={"marker": "time (years)"}).astype({"time (years)": object})
+    table.loc[3, "time (years)"] = "8 months"
+    with pytest.raises(DataError, match="mixes months and years"):
+        read_cohort(table, "died", time="time", horizon=5)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "units"),
+    [("time", "{}", {"time": "years"}), ("time", "{} yrs", {}), ("years_to_death", "{}", {})],
+)
+def test_the_unit_of_follow_up_is_kept_wherever_it_was_stated(patients, name, cell, units):
+    table = patients.assign(marker=patients["marker"].map(cell.format))
+    table = table.rename(columns={"marker": name})
+    options = ReadOptions(units=units)
+    schema = read_cohort(table, "died", time=name, horizon=5, options=options).schema
+    assert schema.by_horizon == " by 5 years"
+    other = patients.assign(marker=patients["marker"] * 12).rename(columns={"marker": name})
+    in_months = ReadOptions(units={name: "months"})
+    times = read_new_cases(other, schema, with_outcome=True, options=in_months).outcome.times
+    np.testing.assert_allclose(times, patients["marker"])

@@ -69,6 +69,7 @@ def _cohort(rng, cases, classes, columns, follow_up, masks):
         patient="mrn",
         mask="tumour" if masks else None,
         time="years" if follow_up else None,
+        time_unit="years" if follow_up else None,
         horizon=outcome.horizon,
     )
     return Cohort(

@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from hepatica.core import DataError, Inputs, Outcome, TrainingSet
 from hepatica.tabular import AutoClassifier, SoftTrees
+from hepatica.tabular._baseline import horizon_stretch
 from hepatica.tabular._inner_folds import InnerFolds
 from hepatica.tabular._likelihoods import likelihood_of
 from hepatica.tabular._ranking import learn_ranks
@@ -174,6 +175,14 @@ def test_censored_patients_teach_the_risk_by_the_horizon(rng):
     risk, truth = AutoClassifier().fit(X, outcome).predict_proba(X)[:, 1], 1 - np.exp(-2 * rate)
     assert risk.mean() == pytest.approx(truth.mean(), abs=0.03)
     assert np.abs(risk - truth).mean() < 0.06
+
+
+@pytest.mark.parametrize("true_slope", [0.7, 1.0, 1.6])
+def test_scores_are_stretched_to_the_slope_that_holds_at_the_horizon(true_slope, rng):
+    scores = rng.normal(size=4000)
+    death = rng.exponential(1 / np.exp(true_slope * scores - 1))
+    outcome = Outcome(1 * (death < 3), ("0", "1"), np.minimum(death, 3), 1.0)
+    assert horizon_stretch(scores, outcome) == pytest.approx(true_slope, rel=0.1)
 
 
 def test_mean_five_year_risk_on_pbc_is_kaplan_meiers(pbc):

@@ -106,10 +106,8 @@ def reproduce(
         )
     say(result.title, "bold underline")
     # The figures under the paper's own protocol would not fit a terminal; the report has them.
-    header, *rows = (
-        [*row[:2], *row[-2:]] for row in (result.claims_table.header, *result.claims_table.rows)
-    )
-    show_table(header, rows)
+    header, rows = result.claims_table.header, result.claims_table.rows
+    show_table([*header[:2], *header[-2:]], ([*row[:2], *row[-2:]] for row in rows))
     for remark in result.remarks:
         say(f"- {remark}")
     say(result.headline, "bold")

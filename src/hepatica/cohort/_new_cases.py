@@ -24,7 +24,7 @@ from ._sources import Source, digest_of, open_table
 from ._statements import Statements
 from ._strata import read_strata
 from ._table import Table
-from ._units import heading_of, ratio
+from ._units import ratio
 
 
 def read_new_cases(
@@ -147,10 +147,9 @@ def _read_outcome(reader: ColumnReader, schema: Schema) -> Outcome:
     if schema.target:
         labels = read_known_target(reader, column(schema.target), schema)
     if schema.time:
-        name = column(schema.time)
-        units = reader.statements.unit_of(table.columns[name]), heading_of(schema.time).unit
-        factor = ratio(units[0], units[1]) if units[0] and units[1] else None
-        times = read_times(reader, name) * (factor or 1)
+        times, unit = read_times(reader, column(schema.time))
+        if unit and schema.time_unit:
+            times = times * (ratio(unit, schema.time_unit) or 1)
     mask = schema.mask and (table.find(schema.mask) if schema.target else column(schema.mask))
     return Outcome(labels, schema.classes, times, schema.horizon, read_masks(table, mask))
 

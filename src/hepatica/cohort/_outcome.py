@@ -17,6 +17,7 @@ from ._table import Table
 from ._words import fold, meaning_of, quoted, spell, vocabulary
 
 MOST_CLASSES = 20
+_TIME_UNIT = re.compile(r"(?<![a-z])(day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 _POSITIVE = vocabulary(
     """dead, died, dies, die, death, deceased, expired, fatal, malignant, malign, cancer, carcinoma,
     hcc, tumor, tumour, case, patient, disease, diseased, sick, event, recurrence, recurred,
@@ -164,20 +165,24 @@ def read_known_target(reader: ColumnReader, name: str, schema: Schema) -> Intege
     return np.nan_to_num(positions, nan=UNLABELLED).astype(int)
 
 
-def read_times(reader: ColumnReader, name: str) -> Floats:
+def read_times(reader: ColumnReader, name: str) -> tuple[Floats, str | None]:
+    """The follow-up times, and their unit if the table or the user states one."""
     entries = reader.entries(name)[0]
     if is_date(name, entries):
         raise DataError(f"--time {name!r} holds dates. Give the time from the start of follow-up.")
     numbers = reader.numbers(name, entries)
-    if len(numbers.rows_by_unit) > 1:
-        raise DataError(f"--time {name!r} mixes {listed(numbers.rows_by_unit)}. Use one unit.")
+    stated = reader.statements.unit_of(reader.table.columns[name])
+    units = sorted({*numbers.rows_by_unit, *([stated] if stated and len(numbers.bare()) else [])})
+    if len(units) > 1:
+        raise DataError(f"--time {name!r} mixes {listed(units)}. Use one unit.")
     if len(negative := np.flatnonzero(numbers.values < 0)):
         value = spell(numbers.values[negative[0]])
         raise DataError(
             f"{reader.table.place(name, negative[0])}: the follow-up time is {value}. Correct it, "
             f'or give --missing "{name}={value}".'
         )
-    return numbers.values
+    in_name = _TIME_UNIT.search(name)
+    return numbers.values, units[0] if units else in_name and f"{in_name[1].lower()}s"
 
 
 def _check_horizon(outcome: Outcome, time: str | None) -> None:

@@ -78,7 +78,7 @@ def read_cohort(
     drop, keep = whole.listed_columns(drop, "--drop"), whole.listed_columns(keep, "--keep")
     subgroups = whole.listed_columns(subgroups, "--subgroups")
     reader = ColumnReader(whole, Statements.of(whole, options))
-    outcome, read = _read_outcome(reader, roles, positive, horizon)
+    outcome, read, time_unit = _read_outcome(reader, roles, positive, horizon)
     outcome, rows, left_out = cases_with_outcome(
         whole, outcome, roles.target or roles.mask, roles.time
     )
@@ -107,6 +107,7 @@ def read_cohort(
             patient=patient,
             mask=roles.mask,
             time=roles.time,
+            time_unit=time_unit,
             horizon=None if horizon is None else float(horizon),
             fewest_values=_fewest_values(inputs),
             target_codes=read.codes,
@@ -126,16 +127,16 @@ def read_cohort(
 
 def _read_outcome(
     reader: ColumnReader, roles: _Roles, positive: object, horizon: float | None
-) -> tuple[Outcome | None, Target]:
+) -> tuple[Outcome | None, Target, str | None]:
     read = Target(np.full(len(reader.table), UNLABELLED), (), {}, [])
     if roles.target:
         chosen = None if positive is None else str(positive)
         read = read_target(reader, roles.target, chosen, is_event=roles.time is not None)
     elif not roles.mask:
-        return None, read
-    times = read_times(reader, roles.time) if roles.time else None
+        return None, read, None
+    times, time_unit = read_times(reader, roles.time) if roles.time else (None, None)
     masks = read_masks(reader.table, roles.mask)
-    return Outcome(read.labels, read.classes, times, horizon, masks), read
+    return Outcome(read.labels, read.classes, times, horizon, masks), read, time_unit
 
 
 def _fewest_values(inputs: Inputs) -> int:

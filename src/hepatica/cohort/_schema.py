@@ -53,6 +53,17 @@ class Schema(Part):
     horizon: float | None = None
     fewest_values: int = 1
     target_codes: dict[str, str] = field(default_factory=dict)
+    time_unit: str | None = None
+
+    @property
+    def by_horizon(self) -> str:
+        """The words that follow an event's name, as in " by 5 years"; none without follow-up."""
+        if self.horizon is None:
+            return ""
+        if self.time_unit is None:
+            return f" by {self.time} = {self.horizon:,.10g}"
+        unit = self.time_unit.removesuffix("s") if self.horizon == 1 else self.time_unit
+        return f" by {self.horizon:,.10g} {unit}"
 
     @property
     def value_columns(self) -> tuple[Column, ...]:

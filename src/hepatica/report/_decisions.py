@@ -145,7 +145,7 @@ def risk_groups(record: StudyRecord) -> Section:
     groups = record.details.risk_groups
     if not groups:
         return Section("follow-up", "", [])
-    time = record.cohort.schema.time or "time"
+    time = record.cohort.schema.time_unit or record.cohort.schema.time or "time"
     colours = [COLOURS[0], GREY, COLOURS[1]] if len(groups) == 3 else COLOURS
     lines = []
     for group, colour in zip(groups, colours, strict=False):

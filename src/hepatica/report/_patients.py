@@ -10,7 +10,7 @@ from hepatica.core import counted
 from hepatica.validation import CohortTable, Summary, Variable
 
 from ._record import StudyRecord
-from ._wording import amount, class_labels, class_name, cohort_size, column_label, horizon_phrase
+from ._wording import amount, class_labels, class_name, cohort_size, column_label
 from .page import (
     GREY,
     LINE_PX,
@@ -57,7 +57,7 @@ def outcome_counts(record: StudyRecord) -> list[str]:
     if design.horizon is not None:
         others, events = design.class_counts
         return [
-            f"{events:,} had the event by {horizon_phrase(record)}",
+            f"{events:,} had the event{record.cohort.schema.by_horizon}",
             f"{others - design.censored:,} were free of it then",
             f"{design.censored:,} were censored before then",
         ]

@@ -11,7 +11,6 @@ from ._record import StudyRecord
 from .page import Number
 
 _BARE_CODE = re.compile(r"[-+\d.,]+|y|n|yes|no|true|false|positive|negative", re.IGNORECASE)
-_TIME_UNIT = re.compile(r"(?<![a-z])(day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 
 
 def quoted(names: Iterable[str], most: int = 5) -> str:
@@ -64,21 +63,12 @@ def class_name(record: StudyRecord, name: str) -> str:
     return f"{target} = {name}" if target and _BARE_CODE.fullmatch(name) else name
 
 
-def horizon_phrase(record: StudyRecord) -> str:
-    horizon, column = f"{record.design.horizon:,.10g}", record.cohort.schema.time or "time"
-    unit = _TIME_UNIT.search(column)
-    if unit is None:
-        return f"{column} = {horizon}"
-    return f"{horizon} {unit[1].lower()}{'' if horizon == '1' else 's'}"
-
-
 def outcome_phrase(record: StudyRecord) -> str:
     """What is predicted: the positive class of two, or else the column."""
     design = record.design
     if len(design.classes) != 2:
         return f"“{record.cohort.schema.target}”"
-    event = f"“{class_name(record, design.classes[1])}”"
-    return event if design.horizon is None else f"{event} by {horizon_phrase(record)}"
+    return f"“{class_name(record, design.classes[1])}”{record.cohort.schema.by_horizon}"
 
 
 def class_labels(record: StudyRecord) -> list[str]:

@@ -32,9 +32,8 @@ def plan_folds(cohort: Cohort, data: TrainingSet, *, folds: int, repeats: int) -
 
 def _check_class_sizes(cohort: Cohort, data: TrainingSet, folds: int) -> None:
     schema = cohort.schema
-    by_horizon = f" by {schema.time} {schema.horizon:g}" if schema.time else ""
     sizes = {
-        f"Class {name!r} of {schema.target}{by_horizon}": patients
+        f"Class {name!r} of {schema.target}{schema.by_horizon}": patients
         for name, patients in zip(schema.classes, data.patients_per_class(), strict=True)
     }
     for subject, patients in (sizes or {"The cohort": len(np.unique(data.groups))}).items():

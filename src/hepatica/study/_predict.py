@@ -41,8 +41,8 @@ def predict(
     write_csv(table, out)
     unanswered = len(cohort) - len(answers.rows)
     summary = f"{len(answers.rows):,} of {len(cohort):,} rows have a result."
-    if len(model.schema.classes) == 2:
-        summary += f" The risk is that of {model.schema.target} = {model.schema.classes[1]}."
+    if len((schema := model.schema).classes) == 2:
+        summary += f" The risk is that of {schema.target} = {schema.classes[1]}{schema.by_horizon}."
     if unanswered:
         summary += " The column notes says why the others have none."
     return WrittenTable(summary, cohort.findings, unanswered)
