@@ -131,6 +131,14 @@ def test_rileys_published_example():
     assert sample_size(parameters=1, prevalence=0.5, r_squared=0.3) == 385
 
 
+def test_fewer_predictors_are_advised_only_where_they_would_need_fewer_patients(patients):
+    def advice(table):
+        return read_cohort(table, "died").findings[-1].message
+
+    assert "fewer predictors" in advice(patients)
+    assert advice(patients[["age", "died"]]).endswith("unstable risks.")
+
+
 @pytest.mark.parametrize(
     ("cells", "classes"),
     [

@@ -78,6 +78,7 @@ def _cohort(rng, cases, classes, columns, follow_up, masks):
         groups=np.arange(cases),
         patients=np.array([f"MRN-{case:05}" for case in range(cases)], object),
         rows=np.arange(cases),
+        lines=np.arange(cases) + 2,
         rows_read=cases + 3,
         schema=schema,
         digest="ab" * 32,

@@ -88,7 +88,8 @@ def test_all_unreadable_files_are_listed_before_training(liver, table, tmp_path)
         (liver / name).write_bytes((liver / table.loc[row, column]).read_bytes()[:3000])
         spoiled.loc[row, column] = name
     spoiled.to_csv(liver / "spoiled.csv", index=False)
-    with pytest.raises(DataError, match=r"(?s)2 of 24 cases.*short-clip.*short-arterial"):
+    listed = rf"(?s)2 of 24 cases.*Row {rows[0] + 2}: \S*short-clip.*short-arterial"
+    with pytest.raises(DataError, match=listed):
         hepatica.train(liver / "spoiled.csv", "mvi", **SETTINGS)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hepatica.core import UNLABELLED, Finding, Flags, Floats, Inputs, Integers, Outcome
+from hepatica.core import UNLABELLED, Finding, Flags, Floats, Inputs, Integers, Outcome, counted
 
 from ._cohort import Cohort
 from ._sample_size import sample_size
@@ -193,14 +193,14 @@ def _sample_size(inputs: Inputs, outcome: Outcome, patients: int) -> list[Findin
         return []
     prevalence = (counts[1] if len(counts) == 2 else counts[counts > 0].min()) / counts.sum()
     needed = sample_size(parameters=parameters, prevalence=prevalence)
-    verdict = (
-        "That is enough."
-        if patients >= needed
-        else "Expect wide intervals and unstable risks; fewer predictors would help."
-    )
+    verdict = "That is enough" if patients >= needed else "Expect wide intervals and unstable risks"
+    if needed > max(patients, sample_size(parameters=1, prevalence=prevalence)):
+        verdict += "; fewer predictors would help"
+    if inputs.files:
+        verdict += ". Clips and scans are not counted, and call for more patients"
     message = (
-        f"By Riley's criteria, {parameters:,} parameters at a prevalence of {prevalence:.1%} need "
-        f"{needed:,} patients, if they explain 15% of the variation; there are {patients:,}. "
-        f"{verdict}"
+        f"By Riley's criteria, a model of {counted(parameters, 'parameter')} at a prevalence of "
+        f"{prevalence:.1%} needs {needed:,} patients, if it explains 15% of the variation; there "
+        f"are {patients:,}. {verdict}."
     )
     return [Finding("sample_size" if patients < needed else "sample_size_met", None, message)]

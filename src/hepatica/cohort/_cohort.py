@@ -18,9 +18,10 @@ class Cohort:
 
     ``groups`` numbers the rows that must stay in one fold: those of a patient, and copies.
     ``patients`` holds each row's id as written, else its number. ``rows`` is each row's position
-    among the ``rows_read`` data rows of the file, from 0. ``blockers`` are the columns that give
-    the outcome away. ``strata`` holds the subgroup and centre columns as text. For new cases,
-    ``notes`` has a remark or "" per row, and ``refused`` marks the rows that get no risk.
+    among the ``rows_read`` data rows of the file, from 0; ``lines`` is its number in a spreadsheet.
+    ``blockers`` are the columns that give the outcome away. ``strata`` holds the subgroup and
+    centre columns as text. For new cases, ``notes`` has a remark or "" per row, and ``refused``
+    marks the rows that get no risk.
     A table is ``simulated`` if it has a column of that name which says yes in every row.
     """
 
@@ -29,6 +30,7 @@ class Cohort:
     groups: Integers
     patients: Texts
     rows: Integers
+    lines: Integers
     rows_read: int
     schema: Schema
     digest: str

@@ -78,6 +78,7 @@ def read_new_cases(
         groups=groups,
         patients=patient_names(table, patient, rows),
         rows=rows,
+        lines=table.lines,
         rows_read=len(whole),
         schema=schema,
         digest=digest_of(whole) if with_outcome else whole.digest,

@@ -99,6 +99,7 @@ def read_cohort(
         groups=groups,
         patients=patient_names(table, patient, rows),
         rows=rows,
+        lines=table.lines,
         rows_read=len(whole),
         schema=Schema(
             tuple(found.columns.values()),

@@ -49,14 +49,14 @@ def _check_given_folds(cohort: Cohort, data: TrainingSet, splits: list[Split]) -
     if len(splits) < 2:
         raise DataError("--fold-column holds one value only. Give at least two folds.")
     for split in splits:
-        row = cohort.rows[split.test[0]] + 1
+        row = cohort.lines[split.test[0]]
         if np.isin(data.groups[split.test], data.groups[split.train]).any():
             raise DataError(
-                f"The fold of data row {row} shares a patient with another fold. "
+                f"The fold of row {row} shares a patient with another fold. "
                 "Put all rows of a patient in one fold, or leave out --fold-column."
             )
         if cohort.schema.classes and np.count_nonzero(data.outcome[split.train].class_counts) < 2:
             raise DataError(
-                f"Without the fold of data row {row}, one class only is left to learn from. "
+                f"Without the fold of row {row}, one class only is left to learn from. "
                 "Spread the classes over the folds, or leave out --fold-column."
             )

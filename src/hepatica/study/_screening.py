@@ -35,7 +35,7 @@ def check_cases(
     checked: list[int] = []
 
     def on_result(batch: int, found: dict[int, str]) -> None:
-        problems.update({cohort.rows[batches[batch][row]]: why for row, why in found.items()})
+        problems.update({cohort.lines[batches[batch][row]]: why for row, why in found.items()})
         checked.append(batch)
         progress("Reading cases", len(checked), len(batches))
 
@@ -46,7 +46,7 @@ def check_cases(
     if problems:
         raise DataError.listing(
             f"{len(problems)} of {len(data)} cases cannot be used. Mend them or remove their rows:",
-            [f"Data row {row + 1}: {problems[row]}" for row in sorted(problems)],
+            [f"Row {row}: {problems[row]}" for row in sorted(problems)],
         )
 
 
