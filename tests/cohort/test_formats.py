@@ -59,6 +59,7 @@ WRITERS = {
     "ods": lambda frame, path: ods(path, "".join(map(ods_row, rows_of(frame)))),
     "parquet": lambda frame, path: frame.to_parquet(path),
     "sav": pyreadstat.write_sav,
+    "zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
     "dta": pyreadstat.write_dta,
     "xpt": pyreadstat.write_xport,
 }
@@ -71,6 +72,12 @@ def test_every_format_gives_the_cohort_of_the_csv(tmp_path, saved, patients, end
     pd.testing.assert_frame_equal(cohort.X, expected.X)
     np.testing.assert_array_equal(cohort.y, expected.y)
     assert cohort.schema.classes == ("0", "1")
+
+
+def test_a_portable_spss_file_is_read_with_its_names_in_capitals(tmp_path, saved, patients):
+    short = patients.rename(columns=lambda name: name[:8].upper())
+    pyreadstat.write_por(short, path := tmp_path / "cohort.por")
+    pd.testing.assert_frame_equal(read_cohort(path, "died").X, read_cohort(saved(short), "died").X)
 
 
 @pytest.mark.parametrize("ending", ["parquet", "sav", "dta", "sas7bdat", "xls"])
