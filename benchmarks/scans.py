@@ -229,7 +229,7 @@ def memory(_, scratch):
 
 def fit(options, scratch):
     cases = read_cases(Path(options.cohort), PHASES, "mvi", scratch)[1]
-    TUMTL(steps=60, device="cpu").learn([cases])
+    TUMTL(effort="quick", device="cpu").learn([cases])
 
 
 if __name__ == "__main__":

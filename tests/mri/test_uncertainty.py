@@ -97,7 +97,7 @@ def test_only_plain_background_is_thinned_and_it_still_counts_in_full():
     true_background[5, 100:200] = 0
     cells, counts = draw_cells(background, true_background, torch.Generator().manual_seed(0))
     assert cells[:200].tolist() == list(range(200)) and counts[:200].tolist() == [1] * 200
-    assert len(cells) < 2000
+    assert len(cells) == 1536
     assert counts.sum().item() == pytest.approx(20_000, rel=0.06)
 
 

@@ -3,12 +3,16 @@
 ``counts`` say how many rows each row stands for, where only a sample of them is given.
 """
 
+import math
+
 from ._torch import Tensor, torch
 
 DIVERGENCE_WEIGHT = 0.01
 VARIANCE_WEIGHT = 1.0
 SURE_BACKGROUND = 0.99
 BACKGROUND_CELLS_PER_DRAW = 16
+# PyTorch compiles and keeps a kernel for each size, so cells that count for nothing fill a block.
+CELLS_PER_BLOCK = 512
 _TINY = 1e-6
 
 
@@ -23,7 +27,10 @@ def draw_cells(
     is_plain = torch.minimum(background, true_background).amin(dim=0) > SURE_BACKGROUND
     counts = torch.where(is_plain, float(BACKGROUND_CELLS_PER_DRAW), 1.0)
     chance = torch.rand(counts.shape, generator=generator, device=counts.device)
-    cells = torch.nonzero(chance * counts < 1)[:, 0]
+    turn = chance * counts
+    counts = counts * (turn < 1)
+    wanted = math.ceil(int(counts.count_nonzero()) / CELLS_PER_BLOCK) * CELLS_PER_BLOCK
+    cells = turn.topk(min(wanted, len(turn)), largest=False, sorted=False).indices.sort()[0]
     return cells, counts[cells]
 
 
