@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from hepatica.core import UNLABELLED, Classifier, DataError, Inputs, Outcome, TrainingSet
 
@@ -76,7 +77,8 @@ class TUMTL(Classifier):
         return self._summaries(inputs, outcome)[1]
 
     def learn(self, sets: Sequence[TrainingSet]) -> list[ScanModel]:
-        with TemporaryDirectory(prefix="hepatica-") as scratch:
+        # NumPy's idle threads spin after each small product, and take the cores from PyTorch's.
+        with TemporaryDirectory(prefix="hepatica-") as scratch, threadpool_limits(1, "blas"):
             return [self._learn(one, one.inputs.cache or Path(scratch)) for one in sets]
 
     def _learn(self, cases: TrainingSet, cache: Path) -> ScanModel:
