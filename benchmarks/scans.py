@@ -1,7 +1,7 @@
 """TU-MTL beside MONAI's networks: accuracy, training time, prediction time and memory.
 
     python benchmarks/scans.py ours COHORT [--effort quick|standard] [--masks-only]
-    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--rate 0.003]
+    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--patch Z Y X]
     python benchmarks/scans.py prediction
     python benchmarks/scans.py memory
 
@@ -20,10 +20,12 @@ import pandas as pd
 import torch
 from side_by_side import data_folder, run_command, show_ratio
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
 from hepatica.core import UNLABELLED, Inputs, Outcome, TrainingSet
 from hepatica.mri import PHASES, TUMTL, read_scan, simulate_cohort
 from hepatica.mri._device import mixed_precision
+from hepatica.mri._inference import VOXEL_SAMPLES
 
 COHORTS = {
     "hippocampus": (["image"], None),
@@ -175,7 +177,8 @@ def monai(options, _):
 
     set_track_meta(False)
     train, test = map(peer_cases, real_cases(options.cohort)[1:])
-    patch, classes = PEER_PATCHES[options.cohort], int(max(c["label"].max() for c in train)) + 1
+    patch = options.patch or PEER_PATCHES[options.cohort]
+    classes = int(max(case["label"].max() for case in train)) + 1
     for name in options.networks.split(","):
         torch.manual_seed(0)
         network = monai_network(name, len(train[0]["image"]), classes, options.cohort == "glioma")
@@ -190,26 +193,40 @@ def monai(options, _):
         print(f"{options.cohort}: MONAI {name}, {options.seconds:.0f} s: Dice {figure}", flush=True)
 
 
+def fastest(work):
+    return min(cpu_timed(work)[0] for _ in range(3))
+
+
+def briefly_trained(folder, *, small):
+    table = simulate_cohort(folder, patients=7, small=small)
+    cases = read_cases(table, PHASES, "mvi", folder)[1]
+    (fitted,) = TUMTL(steps=150, device="cpu").learn([cases.subset(np.arange(1, 7))])
+    return fitted, replace(cases.inputs[:1], cache=None)
+
+
+def show_cost_of_uncertainty(fitted, case):
+    opened, grid, _ = fitted._open(case, 0)
+    image = opened.image(grid, fitted.plan.reference, fitted.plan.in_hounsfield)
+    single_s = fastest(lambda: fitted.runner.single_pass(image))
+    sampled_s = fastest(lambda: fitted.runner.single_pass(image, VOXEL_SAMPLES))
+    twice_s = fastest(lambda: fitted.runner.segment(image))
+    print(
+        f"A single pass over {image.shape}: {single_s:.3g} s; with uncertainty "
+        f"{sampled_s / single_s:.2f} times that, and with the second look {twice_s / single_s:.2f}"
+    )
+
+
 def prediction(_, scratch):
     """Ours goes from files to files, registration included; the peer only runs its network."""
-    cases = read_cases(simulate_cohort(scratch, patients=7), PHASES, "mvi", scratch)[1]
-    (fitted,) = TUMTL(steps=150, device="cpu").learn([cases.subset(np.arange(1, 7))])
-    case = replace(cases.inputs[:1], cache=None)
-
-    def fastest(work):
-        return min(cpu_timed(work)[0] for _ in range(3))
-
-    sampled_s = fastest(lambda: fitted.predict(case, scratch))
+    fitted, case = briefly_trained(scratch, small=False)
+    ours_s = fastest(lambda: fitted.predict(case, scratch))
     image = np.random.default_rng(0).standard_normal((len(PHASES), 40, 239, 304), np.float32)
     network = monai_network("dynunet", len(PHASES), 2, thick_slices=True)
     network.to(memory_format=torch.channels_last_3d)
     peer_s, _ = cpu_timed(lambda: peer_mask(network, torch.tensor(image), PEER_PATCHES["liver"]))
-    show_ratio("A 4x304x239x40 study", sampled_s, "MONAI DynUNet, sliding window", peer_s)
-    opened, grid, _ = fitted._open(case, 0)
-    image = opened.image(grid, fitted.plan.reference, fitted.plan.in_hounsfield)
-    single_s = fastest(lambda: fitted.runner.single_pass(image))
-    sampled_s = fastest(lambda: fitted.runner.segment(image))
-    print(f"The network alone: {single_s:.3g} s; with uncertainty {sampled_s / single_s:.2f} times")
+    show_ratio("A 4x304x239x40 study", ours_s, "MONAI DynUNet, sliding window", peer_s)
+    show_cost_of_uncertainty(fitted, case)
+    show_cost_of_uncertainty(*briefly_trained(scratch / "small", small=True))
 
 
 def memory(_, scratch):
@@ -242,8 +259,9 @@ if __name__ == "__main__":
     parser.add_argument("--masks-only", action="store_true")
     parser.add_argument("--networks", default="unet,segresnet,dynunet")
     parser.add_argument("--seconds", type=float, default=180)
+    parser.add_argument("--patch", type=int, nargs=3)
     parser.add_argument("--rate", type=float, default=3e-3)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         jobs[arguments.job](arguments, Path(folder))
