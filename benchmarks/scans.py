@@ -1,7 +1,7 @@
 """TU-MTL beside MONAI's networks: accuracy, training time, prediction time and memory.
 
     python benchmarks/scans.py ours COHORT [--effort quick|standard] [--masks-only]
-    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--patch Z Y X]
+    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--rate 0.003]
     python benchmarks/scans.py prediction
     python benchmarks/scans.py memory
 
@@ -177,7 +177,7 @@ def monai(options, _):
 
     set_track_meta(False)
     train, test = map(peer_cases, real_cases(options.cohort)[1:])
-    patch = options.patch or PEER_PATCHES[options.cohort]
+    patch = PEER_PATCHES[options.cohort]
     classes = int(max(case["label"].max() for case in train)) + 1
     for name in options.networks.split(","):
         torch.manual_seed(0)
@@ -259,7 +259,6 @@ if __name__ == "__main__":
     parser.add_argument("--masks-only", action="store_true")
     parser.add_argument("--networks", default="unet,segresnet,dynunet")
     parser.add_argument("--seconds", type=float, default=180)
-    parser.add_argument("--patch", type=int, nargs=3)
     parser.add_argument("--rate", type=float, default=3e-3)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
