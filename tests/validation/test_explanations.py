@@ -113,6 +113,23 @@ def test_contributions_are_shapley_values_of_pairwise_effects():
     assert contributions(Formula(risk), cases, typical) == pytest.approx(expected)
 
 
+def test_contributions_of_a_very_wide_table_find_the_strong_columns_from_few_rows():
+    rng, rows_asked = np.random.default_rng(0), []
+    weights = rng.normal(0, 1e-4, 5000)
+    weights[[7, 2500, 4999]] = 0.1, -0.05, 0.02
+
+    def risk(inputs):
+        rows_asked.append(len(inputs))
+        return 0.5 + np.nan_to_num(inputs.values) @ weights
+
+    values = np.ones((1, 5000))
+    values[0, 3] = np.nan
+    (found,) = contributions(Formula(risk), Inputs.of_numbers(values), np.zeros(5000))
+    assert found[[7, 2500, 4999, 3]] == pytest.approx([0.1, -0.05, 0.02, 0])
+    assert found.sum() == pytest.approx(weights.sum() - weights[3])
+    assert sum(rows_asked) < 2000
+
+
 def test_contributions_add_up_and_a_missing_cell_has_none():
     def risk(inputs):
         return softmax(np.nan_to_num(inputs.values, nan=1.0)[:, :3], axis=1)

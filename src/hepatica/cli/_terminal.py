@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as Bar
 from rich.table import Table
 
-from hepatica import report
+from hepatica import core, report
 
 if TYPE_CHECKING:
     from hepatica.cohort import Cohort
@@ -63,8 +63,9 @@ def show_findings(findings: Sequence["Finding"], most: int | None = None) -> Non
 
 def show_cohort(cohort: "Cohort") -> None:
     schema, outcome = cohort.schema, cohort.outcome
-    patients = f"{len(set(cohort.patients)):,} {'simulated ' * cohort.simulated}patients"
-    say(f"{len(cohort):,} rows, {patients}, {len(schema.columns):,} predictors.")
+    patients = core.counted(len(set(cohort.patients)), f"{'simulated ' * cohort.simulated}patient")
+    predictors = core.counted(len(schema.columns), "predictor")
+    say(f"{core.counted(len(cohort), 'row')}, {patients}, {predictors}.")
     if outcome is not None and outcome.classes:
         counts = zip(outcome.classes, outcome.class_counts, strict=True)
         say(f"Outcome {schema.target}: {', '.join(f'{name} ({n:,})' for name, n in counts)}.")

@@ -1,5 +1,6 @@
 """Writing a table that is safe to open in a spreadsheet."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -20,14 +21,20 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front.
     """
-    with written_whole(Path(path)) as draft, draft.open("wb") as file:
+    parts = (frame.iloc[at : at + ROWS_AT_ONCE] for at in range(0, len(frame), ROWS_AT_ONCE))
+    with (
+        written_whole(Path(path)) as draft,
+        draft.open("wb") as file,
+        ThreadPoolExecutor(2) as threads,
+    ):
         file.write(",".join(_cells(pd.Series(frame.columns)).to_pylist()).encode() + b"\n")
-        for start in range(0, len(frame), ROWS_AT_ONCE):
-            columns = [
-                _cells(series) for _, series in frame.iloc[start : start + ROWS_AT_ONCE].items()
-            ]
-            lines = pc.binary_join_element_wise(*columns, ",")
-            file.write("\n".join([*lines.to_pylist(), ""]).encode())
+        file.writelines(threads.map(_lines, parts))
+
+
+def _lines(frame: pd.DataFrame) -> bytes:
+    lines = pc.binary_join_element_wise(*(_cells(series) for _, series in frame.items()), ",")
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+    return joined[0].as_buffer().to_pybytes() + b"\n"
 
 
 def _cells(series: pd.Series) -> pa.Array:
@@ -36,6 +43,11 @@ def _cells(series: pd.Series) -> pa.Array:
     text = in_one_piece(cells).cast(pa.string()).fill_null("")
     if is_numeric:
         return text
+    encoded = text.dictionary_encode()
+    return _as_plain_text(encoded.dictionary).take(encoded.indices)
+
+
+def _as_plain_text(text: pa.Array) -> pa.Array:
     is_formula = pc.and_not(
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS)
     )

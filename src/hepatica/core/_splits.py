@@ -24,12 +24,16 @@ def _patients(strata: Integers, groups: Integers) -> tuple[Integers, Integers]:
     rarity = np.argsort(np.argsort(counts, kind="stable"))
     patient_stratum = np.full(len(first_row), len(counts))
     np.minimum.at(patient_stratum, patient, rarity[stratum])
-    return patient, patient_stratum
+    # NumPy sorts small numbers in linear time.
+    return patient, patient_stratum.astype(np.min_scalar_type(len(counts)))
 
 
-def _shuffled_by_stratum(patient_stratum: Integers, rng: np.random.Generator) -> Integers:
+def _places_in_line(patient_stratum: Integers, rng: np.random.Generator) -> Integers:
+    """Each patient's place when they line up by stratum, and at random within it."""
     shuffled = rng.permutation(len(patient_stratum))
-    return shuffled[np.argsort(patient_stratum[shuffled], kind="stable")]
+    places = np.empty_like(shuffled)
+    places[shuffled[np.argsort(patient_stratum[shuffled], kind="stable")]] = np.arange(len(places))
+    return places
 
 
 def splits_from_folds(fold_of_row: Integers, repeat: int = 0) -> list[Split]:
@@ -49,7 +53,7 @@ def patient_folds(
     patient, patient_stratum = _patients(strata, groups)
     splits = []
     for repeat in range(repeats):
-        fold_of_patient = np.argsort(_shuffled_by_stratum(patient_stratum, rng)) % folds
+        fold_of_patient = _places_in_line(patient_stratum, rng) % folds
         splits += splits_from_folds(fold_of_patient[patient], repeat)
     return splits
 
@@ -72,6 +76,6 @@ def patient_holdouts(
         picked[picks] = True
         still_training = np.add.reduceat(~picked, np.r_[0, last_of_stratum[:-1] + 1])
         picked[last_of_stratum[still_training == 0]] = False
-        is_test = picked[np.argsort(_shuffled_by_stratum(patient_stratum, rng))][patient]
+        is_test = picked[_places_in_line(patient_stratum, rng)][patient]
         splits.append(Split(repeat, 0, np.flatnonzero(~is_test), np.flatnonzero(is_test)))
     return splits

@@ -6,7 +6,10 @@ from hepatica.core import Floats, Inputs, Integers, Predictor
 
 PATH_ROWS = 400
 MOST_PATHS = 16
-CELLS_PER_CALL = 4_000_000
+# A step costs a whole row, so a step for every column would cost the square of the table's width.
+CELLS_PER_PATH = 500_000
+LEAST_STEPS = 100
+FOLLOWED_SHARE = 0.25
 
 
 def contributions(predictor: Predictor, cases: Inputs, typical: Floats) -> Floats:
@@ -17,30 +20,43 @@ def contributions(predictor: Predictor, cases: Inputs, typical: Floats) -> Float
     missing, and so gets 0, as does a column without a typical value. Of many classes, the risk is
     that of the case's likeliest one.
     """
-    columns = len(typical)
-    if not columns or not len(cases):
-        return np.zeros((len(cases), columns))
-    pairs = np.clip(PATH_ROWS // columns, 2, MOST_PATHS) // 2
-    turns = np.random.default_rng(0).permuted(np.tile(np.arange(columns), (pairs, 1)), axis=1)
-    turns = np.r_[turns, columns - 1 - turns]
-    batch = max(CELLS_PER_CALL // (turns.size * columns), 1)
-    return np.concatenate(
-        [
-            _mean_steps(predictor, cases[start : start + batch], typical, turns)
-            for start in range(0, len(cases), batch)
-        ]
-    )
+    changes = [_of_case(predictor, cases[row : row + 1], typical) for row in range(len(cases))]
+    return np.reshape(changes, (len(cases), len(typical)))
 
 
-def _mean_steps(predictor: Predictor, cases: Inputs, typical: Floats, turns: Integers) -> Floats:
-    """``turns`` is (path, column): the step at which the column takes the case's own value."""
-    paths, columns = turns.shape
-    has_turned = turns[:, None] < np.arange(columns + 1)[:, None]
-    start = np.where(np.isnan(cases.values + typical), cases.values, typical)
-    values = np.where(has_turned, cases.values[:, None, None], start[:, None, None])
-    blends = cases[np.repeat(np.arange(len(cases)), paths * (columns + 1))]
-    probability = predictor.probability(blends.with_values(values.reshape(-1, columns)))
-    probability = probability.reshape(len(cases), paths, columns + 1, -1)
-    shown = probability[:, 0, -1].argmax(axis=1) if probability.shape[-1] > 2 else 1
-    steps = np.diff(probability[np.arange(len(cases)), :, :, shown], axis=2)
-    return np.take_along_axis(steps, turns[None], axis=2).mean(axis=1)
+def _of_case(predictor: Predictor, case: Inputs, typical: Floats) -> Floats:
+    """A wide table's columns turn in groups, and those of the strongest groups are dealt anew.
+
+    The columns that drop out turn as group 0, and share its step evenly.
+    """
+    followed = differing = np.flatnonzero(np.abs(case.values[0] - typical) > 0)
+    changes = np.zeros(len(typical))
+    if not len(differing):
+        return changes
+    start = case.values[0].copy()
+    start[differing] = typical[differing]
+    most_groups = max(CELLS_PER_PATH // len(typical), LEAST_STEPS)
+    while True:
+        groups = np.zeros(len(typical), int)
+        groups[followed] = 1 + np.arange(len(followed)) % most_groups
+        steps = _mean_steps(predictor, case, start, groups)
+        if len(followed) <= most_groups:
+            own = groups[differing]
+            changes[differing] = steps[own] / np.bincount(own)[own]
+            return changes
+        strongest = 1 + np.argsort(-np.abs(steps[1:]))[: int(FOLLOWED_SHARE * most_groups)]
+        followed = np.flatnonzero(np.isin(groups, strongest))
+
+
+def _mean_steps(predictor: Predictor, case: Inputs, start: Floats, groups: Integers) -> Floats:
+    """The mean change in risk as each group of columns takes the case's own values."""
+    count = groups.max() + 1
+    pairs = np.clip(PATH_ROWS // count, 2, MOST_PATHS) // 2
+    turns = np.random.default_rng(0).permuted(np.tile(np.arange(count), (pairs, 1)), axis=1)
+    turns = np.r_[turns, count - 1 - turns]
+    has_turned = turns[:, None, groups] < np.arange(count + 1)[:, None]
+    values = np.where(has_turned, case.values, start).reshape(-1, len(start))
+    probability = predictor.probability(case[np.zeros(len(values), int)].with_values(values))
+    shown = probability[-1].argmax() if probability.shape[1] > 2 else 1
+    steps = np.diff(probability[:, shown].reshape(len(turns), -1))
+    return np.take_along_axis(steps, turns, axis=1).mean(axis=0)

@@ -72,7 +72,8 @@ def importance(
     inputs = data.inputs
     ranked = sorted(losses, key=lambda name: -losses[name].value)
     leading = [name for name in ranked if name in inputs.names][:EFFECTS_SHOWN]
-    each = max(EFFECT_CASES // len(folds), 1)
+    affordable = MOST_CELLS // (EFFECTS_SHOWN * EFFECT_POINTS * max(len(inputs.sources), 1))
+    each = max(min(EFFECT_CASES, affordable) // len(folds), 1)
     few = [_Fold.of(fold, inputs[rng.permutation(fold.split.test)[:each]]) for fold in folds]
     effects = {name: _effect(few, data, inputs.names.index(name)) for name in leading}
     return Importance(
