@@ -58,8 +58,15 @@ def test_equally_near_neighbours_all_vote():
     np.testing.assert_allclose(model.predict_proba([[1]]), [[1 / 3, 2 / 3]])
 
 
-def test_discriminant_agrees_with_scikit_learn(table):
+def test_neighbours_refuse_a_table_that_they_cannot_scale_to():
+    with pytest.raises(DataError, match=r"at most 100,000 rows.*100,002\. Use the auto model"):
+        NeighboursModel().fit(np.zeros((100_002, 1)), [0, 1] * 50_001)
+
+
+@pytest.mark.parametrize("noise_columns", [0, 400])
+def test_discriminant_agrees_with_scikit_learn(table, noise_columns):
     X, y = table
+    X = np.c_[X, np.random.default_rng(0).normal(size=(len(X), noise_columns))]
     design = scale(X)
     within = design - np.array([design[y == label].mean(axis=0) for label in np.unique(y)])[y]
     covariance = ShrunkCovariance(shrinkage=LedoitWolf().fit(within).shrinkage_)

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.covariance import ledoit_wolf_shrinkage, shrunk_covariance
 
-from hepatica.core import Classifier, TrainingSet
+from hepatica.core import Classifier, Floats, TrainingSet
 
 from ._linear import Linear
 from ._links import ABSENT_SCORE
 from ._neighbours import Neighbours
-from ._options import check_at_least
+from ._options import check_at_least, check_few_rows
 from ._scaling import standardise
+
+MOST_NEIGHBOURS = 100_000
 
 
 class NeighboursModel(Classifier):
@@ -22,6 +23,7 @@ class NeighboursModel(Classifier):
 
     def learn(self, sets: Sequence[TrainingSet]) -> list[Neighbours]:
         check_at_least(self, k=1)
+        check_few_rows("A nearest-neighbour vote", sets, MOST_NEIGHBOURS)
         return [self._learn_one(one) for one in sets]
 
     def _learn_one(self, one: TrainingSet) -> Neighbours:
@@ -40,13 +42,25 @@ class DiscriminantModel(Classifier):
         design, mean, scale = standardise(one.inputs)
         labels, counts = one.outcome.labels, one.outcome.class_counts
         centres = np.eye(len(counts))[labels].T @ design / np.maximum(counts, 1)[:, None]
-        within = design - centres[labels]
-        shrinkage = np.clip(ledoit_wolf_shrinkage(within, assume_centered=True), 0, 1)
-        covariance = shrunk_covariance(within.T @ within / len(one), shrinkage)
-        # Solvable even where no input varies within a class.
-        weights = np.linalg.solve(covariance + 1e-9 * np.eye(len(mean)), centres.T)
+        weights = _solve_shrunk_covariance(design - centres[labels], centres.T)
         intercept = np.log(np.maximum(counts, 1)) - np.vecdot(centres, weights.T) / 2
         weights /= scale[:, None]
         return Linear(
             weights, np.where(counts, intercept - mean @ weights, ABSENT_SCORE), "softmax"
         )
+
+
+def _solve_shrunk_covariance(centred: Floats, targets: Floats) -> Floats:
+    """On the rows' principal axes, as a wide table's covariance would not fit in memory."""
+    rows, columns = centred.shape
+    _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
+    variances = lengths**2 / rows
+    mean_variance, squared_norm = variances.sum() / columns, variances @ variances
+    noise = (np.mean(np.vecdot(centred, centred) ** 2) - squared_norm) / rows
+    dispersion = squared_norm - columns * mean_variance**2
+    shrinkage = np.clip(noise / max(dispersion, 1e-30), 0, 1)
+    # Solvable even where no input varies within a class.
+    floor = shrinkage * mean_variance + 1e-9
+    along = axes @ targets
+    across = targets - axes.T @ along
+    return axes.T @ (along / ((1 - shrinkage) * variances + floor)[:, None]) + across / floor

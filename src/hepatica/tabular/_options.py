@@ -1,9 +1,9 @@
-"""Checks of an estimator's parameters."""
+"""Checks of what an estimator is given."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 
-from hepatica.core import DataError, Estimator
+from hepatica.core import DataError, Estimator, TrainingSet
 
 
 def check_at_least(estimator: Estimator, **least: float) -> None:
@@ -24,3 +24,11 @@ def _refusal(estimator: Estimator, name: str, rule: str) -> DataError:
     return DataError(
         f"{type(estimator).__name__}: {name} is {getattr(estimator, name)!r}. Give {rule}."
     )
+
+
+def check_few_rows(method: str, sets: Sequence[TrainingSet], most: int) -> None:
+    if (rows := max(map(len, sets), default=0)) > most:
+        raise DataError(
+            f"{method} learns from at most {most:,} rows, as its cost grows with their square, "
+            f"and there are {rows:,}. Use the auto model."
+        )

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.svm import SVC
 
-from hepatica.core import Classifier, DataError, Floats, Inputs, Integers, TrainingSet
+from hepatica.core import Classifier, Floats, Inputs, Integers, TrainingSet
 
 from ._inner_folds import INNER_FOLDS
 from ._kernel import KERNELS, Kernel, similarities
-from ._options import check_at_least, check_choice
+from ._options import check_at_least, check_choice, check_few_rows
 from ._regression import LogisticModel
 from ._scaling import standardise
 
@@ -83,11 +83,7 @@ class SupportVectorModel(Classifier):
 
 
 def check_rows(sets: Sequence[TrainingSet]) -> None:
-    if (rows := max(map(len, sets), default=0)) > MOST_ROWS:
-        raise DataError(
-            f"A support vector machine learns from at most {MOST_ROWS:,} rows, as its cost "
-            f"grows with their square, and there are {rows:,}. Use the auto model."
-        )
+    check_few_rows("A support vector machine", sets, MOST_ROWS)
 
 
 def pairwise_machines(
