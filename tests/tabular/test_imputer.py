@@ -64,6 +64,12 @@ def test_a_wholly_missing_column_keeps_its_place_and_sways_nothing():
     assert (imputer.transform(later) == imputer.transform(holed))[:, [0, 2, 3]].all()
 
 
+def test_categories_that_would_not_fit_in_memory_are_refused():
+    inputs = Inputs(np.zeros((300_000, 2)), ("age", "diagnosis"), (0, 900))
+    with pytest.raises(DataError, match=r"300,000 rows take 901 columns.*900 values of diagnosis"):
+        ChainedImputer().fit(inputs)
+
+
 def test_levels_and_grades_are_recovered_as_such():
     level = np.arange(300) % 3
     marker = np.array([5.0, -4, 0])[level] + np.random.default_rng(0).normal(0, 0.2, 300)

@@ -6,13 +6,14 @@ from typer import Exit, Option
 
 import hepatica
 from hepatica import cohort as reading
-from hepatica import study
+from hepatica import core, study
 
 from . import _options as opt
 from ._options import text, with_option_groups
 from ._terminal import progress_bar, say, show_cohort, show_findings, show_study, show_table
 
 SOME_ROWS_WITHOUT_RESULT = 1
+MOST_LEVELS_SHOWN = 20
 
 
 @with_option_groups
@@ -22,7 +23,10 @@ def check(cohort: opt.Table, *, roles: dict[str, Any], options: Any) -> None:
     show_cohort(read)
     show_table(
         ["Column", "Kind", "Unit or levels"],
-        ([one.name, one.kind, one.unit or ", ".join(one.levels)] for one in read.schema.columns),
+        (
+            [one.name, one.kind, one.unit or core.listed(one.levels, MOST_LEVELS_SHOWN)]
+            for one in read.schema.columns
+        ),
     )
     show_findings([finding for finding in read.findings if finding not in read.blockers])
     read.refuse_blocked()

@@ -9,9 +9,10 @@ from hepatica.core import Floats, Predictions, Split, TrainingSet
 from hepatica.models import Model
 from hepatica.validation import FoldResult, Recalibrated
 
+from ._plan import default_repeats
+
 RECALIBRATED_FILE = "recalibrated.hepatica"
 FOLDS = 5
-REPEATS = 5
 
 
 def recalibrated(
@@ -33,7 +34,8 @@ def recalibrated(
         predictor, threshold = fit(split.train)
         return FoldResult(split, Predictions(predictor.adjust(probability[split.test])), threshold)
 
-    folds = [test(split) for split in data.folds(FOLDS, data.rng(), REPEATS)]
+    repeats = default_repeats(len(data), "standard", is_heavy=False)
+    folds = [test(split) for split in data.folds(FOLDS, data.rng(), repeats)]
     metrics = validation.compare({model.name: folds}, data).metrics[model.name]
     predictor, threshold = fit(np.arange(len(data)))
     new_model = replace(

@@ -5,6 +5,7 @@ import numpy as np
 from hepatica.core import DataError, Flags, Floats, Inputs
 
 MOST_LEVELS = 5000
+MOST_SPREAD_CELLS = 200_000_000
 
 
 def check_levels(inputs: Inputs) -> None:
@@ -14,6 +15,13 @@ def check_levels(inputs: Inputs) -> None:
                 f"{name} has {levels:,} different values, and a category can have "
                 f"{MOST_LEVELS:,}. Drop the column if it is an id, or group its values."
             )
+    if any(inputs.levels) and len(inputs) * len(inputs.sources) > MOST_SPREAD_CELLS:
+        widest = int(np.argmax(inputs.levels))
+        raise DataError(
+            f"With a column for each level of a category, {len(inputs):,} rows take "
+            f"{len(inputs.sources):,} columns, and the limit is {MOST_SPREAD_CELLS:,} cells. Group "
+            f"the {inputs.levels[widest]:,} values of {inputs.names[widest]}, or drop it."
+        )
 
 
 def is_indicator(inputs: Inputs) -> Flags:

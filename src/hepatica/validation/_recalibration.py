@@ -55,7 +55,8 @@ def recalibrate(predictor: Predictor, probability: Floats, outcome: Outcome) -> 
     truth = (status.labels[:, None] == np.arange(classes)) * status.weights[:, None]
     if np.count_nonzero(truth.sum(axis=0)) < 2:
         raise DataError("Recalibration needs cases of two classes or more. Use a larger cohort.")
-    old = _log(probability)
+    # Sums over a few classes are far quicker with each class in one piece.
+    old, truth = np.asfortranarray(_log(probability)), np.asfortranarray(truth)
     unchanged = np.r_[np.zeros(classes), 1]
 
     def loss(terms: Floats) -> tuple[float, Floats]:
