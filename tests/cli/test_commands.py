@@ -53,6 +53,14 @@ def test_train_names_the_positive_class_and_takes_parameters(run, trained, tmp_p
     assert not {"sex", "cause"} & set(results["input"]["predictors"])
 
 
+def test_running_out_of_memory_is_a_message(run, trained, tmp_path):
+    command = "train", trained / "cohort.csv", "--target", "died", "--out", tmp_path
+    huge = "--models", "mlp", "--param", f"mlp.hidden={10**15}", "--jobs", "1"
+    status, printed = run(*command, *huge)
+    assert status == 2
+    assert "Memory ran out" in printed
+
+
 def test_train_says_when_the_model_file_holds_patients(run, trained, tmp_path):
     command = "train", trained / "cohort.csv", "--target", "died", "--out", tmp_path
     assert "holds patients' rows" in run(*command, "--models", "knn", *QUICK[2:])[1]
@@ -64,6 +72,7 @@ def test_train_says_when_the_model_file_holds_patients(run, trained, tmp_path):
         (["--target", "dead"], "died"),
         ([], "--target"),
         (["--target", "died", "--folds", "100"], "too few for 100 folds"),
+        (["--target", "died", "--repeats", "100000000"], "from 1 to 1,000 repeats"),
         (["--target", "died", "--models", "forrest"], "Did you mean forest?"),
         (["--target", "died", "--param", "logistic.depth=3"], "no parameter 'depth'"),
         (["--target", "died", "--param", "mlp.epochs=3"], "one of this study's models"),

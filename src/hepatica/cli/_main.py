@@ -65,6 +65,8 @@ def main(arguments: list[str] | None = None) -> None:
             f"{error.strerror or error}{where}. Check the path, its permissions and the free "
             "space, then run the same command again."
         )
+    except MemoryError as error:
+        _fail(f"Memory ran out. {error} Use fewer columns, a smaller model or a smaller --jobs.")
 
 
 def _fail(message: str) -> None:

@@ -8,6 +8,7 @@ from hepatica.core import DataError, Split, TrainingSet, splits_from_folds
 # Repeats even out the luck of one split, which matters less the more rows there are.
 ROWS_OVER_ALL_REPEATS = {"quick": 500, "standard": 2_500, "thorough": 10_000}
 MOST_REPEATS = {"quick": 2, "standard": 10, "thorough": 20}
+MOST_REPEATS_ASKED = 1_000
 
 
 def default_repeats(rows: int, effort: str, *, is_heavy: bool) -> int:
@@ -21,10 +22,10 @@ def plan_folds(cohort: Cohort, data: TrainingSet, *, folds: int, repeats: int) -
         splits = splits_from_folds(cohort.folds)
         _check_given_folds(cohort, data, splits)
         return splits
-    if folds < 2 or repeats < 1:
+    if folds < 2 or not 1 <= repeats <= MOST_REPEATS_ASKED:
         raise DataError(
             f"--folds is {folds} and --repeats is {repeats}. "
-            "Give at least 2 folds and at least 1 repeat."
+            f"Give at least 2 folds, and from 1 to {MOST_REPEATS_ASKED:,} repeats."
         )
     _check_class_sizes(cohort, data, folds)
     return data.folds(folds, data.rng(), repeats)
