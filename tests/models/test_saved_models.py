@@ -13,8 +13,8 @@ import hepatica
 from hepatica.models._model_file import PACKAGE_OF_PART
 
 SAVED = sorted(Path(__file__).with_name("saved").glob("*/*/*.hepatica"))
-# Processors round a network's convolutions differently.
-TOLERANCE = {"tables": 1e-5, "images": 2e-2}
+# Another processor's rounding may turn a voxel at a mask's edge.
+TOLERANCE = {"tables": 1e-5, "images": 1e-2}
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parts[-3]}/{path.stem}")

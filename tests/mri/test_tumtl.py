@@ -212,12 +212,15 @@ def test_a_changed_file_is_not_served_from_the_cache(blocks, cases_of, tmp_path)
     assert "is blank" in TUMTL().check_cases(inputs, cases.outcome)[0]
 
 
-def test_a_cpu_without_bfloat16_predicts_the_same_and_trains(model, blocks, predicted, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+@pytest.mark.parametrize("has_bfloat16", [False, True])
+def test_any_cpu_predicts_the_same_and_trains(has_bfloat16, model, blocks, predicted, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
     inputs = blocks.inputs[TEST]
-    np.testing.assert_allclose(model.probability(inputs), predicted.probability, atol=0.05)
-    (plain,) = TUMTL(steps=2).learn([blocks.subset(TRAIN[:6])])
-    assert plain.probability(inputs).sum(axis=1) == pytest.approx(1)
+    again = model.predict(inputs)
+    np.testing.assert_allclose(again.probability, predicted.probability, atol=1e-6)
+    np.testing.assert_array_equal(again.figures["volume_ml"], predicted.figures["volume_ml"])
+    (trained,) = TUMTL(steps=2).learn([blocks.subset(TRAIN[:6])])
+    assert trained.probability(inputs).sum(axis=1) == pytest.approx(1)
 
 
 def test_a_lesion_that_no_mask_marks_becomes_a_decoy(model, blocks, tmp_path, monkeypatch):

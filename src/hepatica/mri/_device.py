@@ -1,4 +1,4 @@
-"""Where the network runs, and in what precision."""
+"""Where the network runs, and in what precision it trains."""
 
 from hepatica.core import DataError
 

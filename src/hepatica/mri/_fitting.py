@@ -11,6 +11,7 @@ from scipy import ndimage
 from hepatica.core import UNLABELLED, Floats, Outcome, TrainingSet
 
 from ._case import CaseFiles, point_of
+from ._device import mixed_precision
 from ._examples import prepare, targets_in
 from ._features import lesion_features
 from ._inference import SUSPECT, Runner
@@ -113,7 +114,9 @@ def _decoys(
             continue
         if (voxels_left := voxels_left - labels.size) < 0:
             return
-        pieces, _ = ndimage.label(runner.single_pass(example.image)[0] < 1 - SUSPECT)
+        with mixed_precision(runner.device):
+            background = runner.single_pass(example.image)[0]
+        pieces, _ = ndimage.label(background < 1 - SUSPECT)
         mistaken = ~np.isin(pieces, [0, *np.unique(pieces[labels > 0])])
         # The wider the mistake, the more often it is drawn.
         decoy = replace(example, label=UNLABELLED, targets=targets_in(mistaken))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from hepatica.core import Floats, Integers
 
-from ._device import mixed_precision
 from ._network import Network, from_cells
 from ._patches import cut, window_start
 from ._plan import ScanPlan
@@ -32,7 +31,8 @@ SLAB_HALO = 4
 class Runner:
     """Images are (phase, z, y, x) on the plan's working grid.
 
-    Samples are drawn afresh from one seed, so a case's result depends on that case alone.
+    Samples are drawn afresh from one seed, so a case's result depends on that case alone. It is
+    worked out in float32, as bfloat16 would move a mask's edge from one computer to the next.
     """
 
     network: Network
@@ -93,13 +93,12 @@ class Runner:
         centre = np.divide(image.shape[1:], 2) if centre is None else centre
         network, generator, lesion = self.network, self._generator(), None
         start = window_start(centre, self.plan.patch, image.shape[1:])
-        with mixed_precision(self.device):
-            levels = self._encode(cut(image, start, self.plan.patch, np.nan))
-            if network.layout.structures:
-                logits = network.voxel_head.expected_logits(network.decode(levels))
-                lesion = 1 - network.voxel_probability(logits)[0].mean(dim=0)
-            features = network.describe(levels, lesion)
-        latent, _ = network.case_head.latent(features.float().expand(samples, -1), generator)
+        levels = self._encode(cut(image, start, self.plan.patch, np.nan))
+        if network.layout.structures:
+            logits = network.voxel_head.expected_logits(network.decode(levels))
+            lesion = 1 - network.voxel_probability(logits)[0].mean(dim=0)
+        features = network.describe(levels, lesion)
+        latent, _ = network.case_head.latent(features.expand(samples, -1), generator)
         draws = network.case_head.logits(latent, samples, generator).expand(samples, -1, -1)
         return draws.diagonal(dim1=0, dim2=2).T.double().cpu().numpy()
 
@@ -111,10 +110,8 @@ class Runner:
 
     def _segment_block(self, block: NDArray[Any], samples: int) -> Floats:
         network, layout = self.network, self.network.layout
-        with mixed_precision(self.device):
-            features = network.decode(self._encode(block))
-            logits = network.voxel_head.expected_logits(features)
-        probability = network.voxel_probability(logits)
+        features = network.decode(self._encode(block))
+        probability = network.voxel_probability(network.voxel_head.expected_logits(features))
         if samples and (layout.data_uncertainty or layout.model_uncertainty):
             unsure = torch.nonzero(probability.amax(dim=0).amin(dim=0) < SURE)[:, 0]
             probability[..., unsure] = self._sampled(features[unsure], samples)
@@ -124,8 +121,7 @@ class Runner:
     def _sampled(self, features: Tensor, samples: int) -> Tensor:
         head, generator, draws = self.network.voxel_head, self._generator(), []
         for _ in range(samples):
-            with mixed_precision(self.device):
-                logits = head.logits(head.latent(features, generator)[0], 1, generator)
+            logits = head.logits(head.latent(features, generator)[0], 1, generator)
             draws.append(self.network.voxel_probability(logits[0]))
         return torch.stack(draws).mean(dim=0)
 
