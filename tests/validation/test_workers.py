@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import sys
 import time
 from functools import partial
 
@@ -44,3 +46,23 @@ def test_an_error_in_another_process_is_raised_here(tmp_path):
 def test_a_process_that_dies_is_reported(tmp_path):
     with pytest.raises(FitError, match="smaller --jobs"):
         results_of(meeting(tmp_path, lambda: os._exit(9)), jobs=2)
+
+
+def test_a_process_with_a_head_start_joins_with_its_imports_done(tmp_path):
+    with Workers(2).head_start("colorsys:rgb_to_hsv"):
+        (spare,) = multiprocessing.active_children()
+        tasks = meeting(tmp_path, lambda: (os.getpid(), "colorsys" in sys.modules))
+        assert (spare.pid, True) in results_of(tasks, jobs=2)
+
+
+def test_an_unused_head_start_leaves_no_process_behind(tmp_path):
+    with pytest.raises(KeyError), Workers(2).head_start("colorsys"):
+        raise KeyError
+    assert not multiprocessing.active_children()
+    assert sorted(results_of(meeting(tmp_path, lambda: "there"), jobs=2)) == ["here", "there"]
+
+
+@pytest.mark.parametrize("workers", [Workers(1), Workers(2, "tcp://scheduler:8786")])
+def test_no_head_start_where_no_local_process_will_join(workers):
+    with workers.head_start("colorsys"):
+        assert not multiprocessing.active_children()

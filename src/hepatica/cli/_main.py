@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -55,6 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Importing the libraries makes a million objects that stay; sweeping them takes 0.3 s.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Work is shared out by task. OpenBLAS's own threads would only spin on the other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(arguments, prog_name="hepatica")
     except core.HepaticaError as error:

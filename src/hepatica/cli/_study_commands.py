@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 import hepatica
 from hepatica import cohort as reading
-from hepatica import core, study
+from hepatica import core, study, validation
 
 from . import _options as opt
 from ._options import text, with_option_groups
@@ -57,32 +57,33 @@ def train(
     options: Any,
 ) -> None:
     """Validate models on a cohort; write a report and a model."""
-    read = reading.read_cohort(
-        cohort,
-        **roles,
-        fold_column=fold_column,
-        subgroups=opt.names(subgroups),
-        centre=centre,
-        options=options,
-    )
-    show_cohort(read)
-    with progress_bar() as progress:
-        result = hepatica.train(
-            read,
-            out=out,
-            models=opt.names(models),
-            params=opt.parameters(param),
-            sensitivity=sensitivity,
-            folds=folds,
-            repeats=repeats,
-            seed=seed,
-            effort=effort,
-            jobs=jobs,
-            device=device,
-            cluster=cluster,
-            overwrite=overwrite,
-            progress=progress,
+    with validation.Workers(jobs, cluster).head_start("hepatica:train"):
+        read = reading.read_cohort(
+            cohort,
+            **roles,
+            fold_column=fold_column,
+            subgroups=opt.names(subgroups),
+            centre=centre,
+            options=options,
         )
+        show_cohort(read)
+        with progress_bar() as progress:
+            result = hepatica.train(
+                read,
+                out=out,
+                models=opt.names(models),
+                params=opt.parameters(param),
+                sensitivity=sensitivity,
+                folds=folds,
+                repeats=repeats,
+                seed=seed,
+                effort=effort,
+                jobs=jobs,
+                device=device,
+                cluster=cluster,
+                overwrite=overwrite,
+                progress=progress,
+            )
     show_study(result)
     say(f"Model: {out / 'model.hepatica'}")
 

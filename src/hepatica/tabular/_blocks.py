@@ -6,8 +6,8 @@ import numpy as np
 
 from hepatica.core import Floats
 
-# Small enough for a block's temporary arrays to stay in the processor's cache.
-CELLS_PER_BLOCK = 2**17
+# Larger blocks leave the processor's cache; on smaller ones, threads only wait for each other.
+CELLS_PER_BLOCK = 2**19
 
 
 def in_blocks(

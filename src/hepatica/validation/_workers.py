@@ -2,15 +2,13 @@
 
 import operator
 import os
-import signal
 import sys
 import threading
-import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +17,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from hepatica.core import DataError, FitError
+
+from ._processes import new_process, spare_process
 
 Task = Callable[[], Any]
 OnResult = Callable[[int, Any], None]
@@ -48,9 +48,17 @@ class Workers:
 
             run_on_cluster(self.cluster, tasks, on_result)
             return
-        jobs = self.jobs or min(cpu_count(), MOST_DEFAULT_JOBS)
         pause_s = 0 if self.jobs else SECONDS_BETWEEN_JOINS
-        _LocalRun(tasks, on_result).run(min(jobs, len(tasks)) - 1, pause_s)
+        _LocalRun(tasks, on_result).run(min(self._local_jobs, len(tasks)) - 1, pause_s)
+
+    def head_start(self, name: str) -> AbstractContextManager[None]:
+        """Have the first process that will join a run import ``name`` while this one prepares."""
+        is_alone = self.cluster is not None or self._local_jobs == 1
+        return nullcontext() if is_alone else spare_process(name)
+
+    @property
+    def _local_jobs(self) -> int:
+        return self.jobs or min(cpu_count(), MOST_DEFAULT_JOBS)
 
 
 @contextmanager
@@ -136,7 +144,7 @@ class _LocalRun:
             with self.lock:
                 if self.over.is_set() or not self.waiting:
                     return
-                process = ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),))
+                process = new_process()
                 self.processes.append(process)
                 # Receiving a task makes the process import what the task needs.
                 started = process.submit(bool, self.sample_task)
@@ -146,16 +154,3 @@ class _LocalRun:
             if not self.over.is_set():
                 self.error = error
                 self.over.set()
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it even when it is killed."""
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=end_with_parent, daemon=True).start()
