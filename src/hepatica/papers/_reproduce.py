@@ -19,9 +19,9 @@ PAPERS = ("hcc", "hcv", "fna", "ceus", "mvi")
 def reproduce(
     name: str,
     *,
-    data: Path | None = None,
+    data: str | Path | None = None,
     effort: str = "standard",
-    out: Path,
+    out: str | Path,
     seed: int = 0,
     jobs: int | None = None,
     cluster: str | None = None,

@@ -17,7 +17,7 @@ STANDARD = Scanner(panel=(128, 144), seconds=150, frame_rate=8)
 
 
 def simulate_clip(
-    path: Path,
+    path: str | Path,
     lesion: str | None,
     *,
     seed: int,
@@ -28,7 +28,7 @@ def simulate_clip(
 
     It is MP4 or AVI if the path ends so, and otherwise DICOM. ``small`` makes it coarse and quick.
     """
-    scanner = scanner or (SMALL if small else STANDARD)
+    path, scanner = Path(path), scanner or (SMALL if small else STANDARD)
     if path.suffix in CODECS:
         clip = SimulatedClip.draw(lesion, replace(scanner, uneven=False), seed)
         write_video(path, clip.frames(), scanner.shape, scanner.frame_rate)
@@ -39,10 +39,10 @@ def simulate_clip(
 
 
 def simulate_cohort(
-    folder: Path, *, patients: int, seed: int, small: bool, progress: Progress = no_progress
+    folder: str | Path, *, patients: int, seed: int, small: bool, progress: Progress = no_progress
 ) -> Path:
     """Write a clip for each patient, the four lesions in equal parts, and return their table."""
-    rng = np.random.default_rng(seed)
+    folder, rng = Path(folder), np.random.default_rng(seed)
     rows = []
     for index, lesion in enumerate(rng.permutation(np.resize(list(LESIONS), patients)).tolist()):
         progress("Simulating clips", index, patients)
