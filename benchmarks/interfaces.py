@@ -19,7 +19,7 @@ from simulated_tables import simulated_table
 import hepatica
 from hepatica import ceus, mri
 
-PEER = [sys.executable, "-W", "ignore", Path(__file__).with_name("table_peer.py")]
+PEER = ["env", "PYTHONWARNINGS=ignore", sys.executable, Path(__file__).with_name("table_peer.py")]
 # A peer that has taken this many times as long is stopped.
 PATIENCE = 3
 TIMED_OUT = 124

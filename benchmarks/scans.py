@@ -5,7 +5,8 @@
     python benchmarks/scans.py prediction
     python benchmarks/scans.py memory
 
-Every fourth case, from the first, is held out. Times are CPU seconds on one thread.
+Every fourth case, from the first, is held out. Times are CPU seconds on one thread. With
+--float32, both sides train as on a CPU that lacks bfloat16.
 """
 
 import argparse
@@ -260,7 +261,10 @@ if __name__ == "__main__":
     parser.add_argument("--networks", default="unet,segresnet,dynunet")
     parser.add_argument("--seconds", type=float, default=180)
     parser.add_argument("--rate", type=float, default=3e-3)
+    parser.add_argument("--float32", action="store_true")
     arguments = parser.parse_args()
+    if arguments.float32:
+        torch.cpu.get_capabilities = dict
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         jobs[arguments.job](arguments, Path(folder))
