@@ -45,11 +45,12 @@ class OverTime(Classifier):
         kind = training.outcome.kind
         assert isinstance(kind, FollowUp)
         first, times = kind.step_of(kind.horizons[0]), kind.curve_times
-        hazard = np.maximum(baseline_hazard(predictor, training, times), MIN_HAZARD)
+        risk = predictor.probability(training.inputs)[:, 1]
+        hazard = np.maximum(baseline_hazard(risk, training.outcome, times), MIN_HAZARD)
         accrual = hazard / hazard[first]
         if self.fade:
             event_free, _ = kind.event_free(training.outcome, times[first:])
-            log_odds = np.log(np.expm1(hazard_of(predictor.probability(training.inputs)[:, 1])))
+            log_odds = np.log(np.expm1(hazard_of(risk)))
             offsets = offsets_for_share(log_odds, 1 - event_free, "logit")
             accrual[first:] = np.exp(offsets - offsets[0])
         return Accruing(predictor, accrual, self.fade)

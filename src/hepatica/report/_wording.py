@@ -35,7 +35,8 @@ def amount(value: float) -> str:
     decimals = max(0, 2 - math.floor(math.log10(abs(value))))
     if decimals > 6 or abs(value) >= 1e7:
         return Number(value, spec=".2e").text
-    text = Number(value, spec=f",.{decimals}f").text
+    # Four digits stay together, as they may be a year.
+    text = Number(value, spec=f"{',' * (abs(value) >= 1e4)}.{decimals}f").text
     return text.rstrip("0").rstrip(".") if decimals else text
 
 

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from hepatica import report, validation
-from hepatica.cohort import Cohort, fewest_values
+from hepatica.cohort import Cohort
 from hepatica.core import Predictor, TrainingSet
-from hepatica.models import equation_of
 from hepatica.plan import Plan
-from hepatica.tabular import Values
 from hepatica.validation import Run
 
 BEDSIDE, FULL = "bedside", "auto"
@@ -29,19 +27,3 @@ def bedside_record(
         return None
     choice = validation.choice(run.folds[BEDSIDE], run.folds.get(FULL), data)
     return report.Bedside(choice, fits[BEDSIDE].predict(data.inputs[:1]).accrual)
-
-
-def with_own_columns(cohort: Cohort, predictor: Predictor) -> Cohort:
-    """The cohort as a saved equation of some of its columns knows it."""
-    equation = equation_of(predictor, cohort.schema)
-    assert equation is not None
-    places = [at for at, name in enumerate(cohort.inputs.names) if name in equation.columns]
-    inputs = Values().only(cohort.inputs.only(places))
-    schema = replace(
-        cohort.schema,
-        columns=tuple(cohort.schema.value_columns[at] for at in places),
-        fewest_values=fewest_values(inputs),
-        mask=None,
-        outline=None,
-    )
-    return replace(cohort, inputs=inputs, schema=schema)

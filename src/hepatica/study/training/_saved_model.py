@@ -1,19 +1,20 @@
 """The primary model of a study, as it is saved."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from hepatica import validation
-from hepatica.cohort import Cohort
-from hepatica.core import TrainingSet
-from hepatica.models import AssembledModel, Model, causes_of, with_draws, with_refits
+from hepatica.cohort import Cohort, fewest_values
+from hepatica.core import Predictor, TrainingSet
+from hepatica.models import AssembledModel, Model, causes_of, equation_of, with_draws, with_refits
 from hepatica.plan import Plan
+from hepatica.tabular import Values
 from hepatica.validation import Assessment, FoldResult, Run
 
 from .._fingerprint import cases_digest
 from .._overlap import stored_sketch
-from ._bedside import with_own_columns
 from ._record import level_names
 
 DRAWS = 20
@@ -33,7 +34,7 @@ def saved_model(
     asked: tuple[str, ...] = ()
     if assembled[name].chooses_columns or assembled[name].terms:
         causes = causes_of(whole, cohort.schema)
-        cohort = with_own_columns(cohort, causes[0] if causes else whole)
+        cohort = _with_own_columns(cohort, causes[0] if causes else whole)
         asked = cohort.inputs.names
     if assembled[name].chooses_columns:
         whole = with_draws(whole, data.with_inputs(cohort.inputs), plan.imputations or DRAWS)
@@ -59,6 +60,22 @@ def saved_model(
         training_sketch=stored_sketch(cohort),
         simulated=cohort.simulated,
     )
+
+
+def _with_own_columns(cohort: Cohort, predictor: Predictor) -> Cohort:
+    """The cohort as a saved equation of some of its columns knows it."""
+    equation = equation_of(predictor, cohort.schema)
+    assert equation is not None
+    places = [at for at, name in enumerate(cohort.inputs.names) if name in equation.columns]
+    inputs = Values().only(cohort.inputs.only(places))
+    schema = replace(
+        cohort.schema,
+        columns=tuple(cohort.schema.value_columns[at] for at in places),
+        fewest_values=fewest_values(inputs),
+        mask=None,
+        outline=None,
+    )
+    return replace(cohort, inputs=inputs, schema=schema)
 
 
 def _thresholds(

@@ -94,18 +94,22 @@ def cause_specific(
         zip(own, others, strict=True), zip(learn(own), learn(others), strict=True), strict=True
     ):
         ends, horizon_step, curve_steps = cause_steps(causes[0].outcome)
-        baselines = np.array([*map(baseline_hazard, fits, causes, [ends] * 2, strict=True)])
+        baselines = np.array(
+            [
+                baseline_hazard(fit.probability(cause.inputs)[:, 1], cause.outcome, ends)
+                for fit, cause in zip(fits, causes, strict=True)
+            ]
+        )
         shares = np.diff(baselines, prepend=0) / np.maximum(baselines[:, [horizon_step]], 1e-9)
         fitted.append(CauseSpecific(*fits, shares, horizon_step, curve_steps))
     return fitted
 
 
-def baseline_hazard(predictor: Predictor, training: TrainingSet, at: Floats) -> Floats:
-    """Breslow's cumulative hazard at some times, over that which the predictor has at its own."""
-    kind = training.outcome.kind
-    assert isinstance(kind, FollowUp)
-    scores = np.log(hazard_of(predictor.probability(training.inputs)[:, 1]))
-    return kind.likelihood(training.outcome, np.float64).cumulative_hazard(scores, at)
+def baseline_hazard(risk: Floats, outcome: Outcome, at: Floats) -> Floats:
+    """Breslow's cumulative hazard at some times, over that at the horizon of the risks."""
+    assert isinstance(outcome.kind, FollowUp)
+    scores = np.log(hazard_of(risk))
+    return outcome.kind.likelihood(outcome, np.float64).cumulative_hazard(scores, at)
 
 
 def _of_cause(one: TrainingSet, labels: Integers) -> TrainingSet:
