@@ -1,7 +1,7 @@
 """TU-MTL beside MONAI's networks: accuracy, training time, prediction time and memory.
 
     python benchmarks/scans.py ours COHORT [--effort quick|standard] [--masks-only]
-    python benchmarks/scans.py monai COHORT [--networks unet,segresnet,dynunet] [--rate 0.003]
+    python benchmarks/scans.py monai COHORT [--networks unet,unet-thick,segresnet,dynunet]
     python benchmarks/scans.py liver [--effort quick|standard] [--folds 0,1,2] [--seed 0]
     python benchmarks/scans.py liver_monai [--seconds 360] [--folds 0,1,2]
     python benchmarks/scans.py unlike
@@ -47,7 +47,15 @@ COHORTS = {
     "sarcoma": (["image"], "lung_metastasis"),
 }
 # Three halvings must leave over two slices: on two, bfloat16 gives wrong gradients on a CPU.
-PEER_PATCHES = {"hippocampus": (32, 48, 32), "glioma": (24, 80, 80), "liver": (32, 128, 128)}
+PEER_PATCHES = {
+    "hippocampus": (32, 48, 32),
+    "glioma": (24, 80, 80),
+    "heart": (24, 80, 80),
+    "sarcoma": (32, 48, 48),
+    "liver": (32, 128, 128),
+}
+# For a UNet that halves thick slices only once.
+THIN_PATCH = (10, 64, 64)
 FIRST_PHASES = {
     "liver": "ct",
     "glioma": "flair",
@@ -218,8 +226,9 @@ def is_refused(plan, case):
 def monai_network(name, phases, classes, thick_slices):
     from monai.networks import nets
 
-    if name == "unet":
-        return nets.UNet(3, phases, classes, (16, 32, 64, 128), (2, 2, 2), num_res_units=2)
+    if name.startswith("unet"):
+        strides = ((1, 2, 2), (1, 2, 2), 2) if name == "unet-thick" else (2, 2, 2)
+        return nets.UNet(3, phases, classes, (16, 32, 64, 128), strides, num_res_units=2)
     if name == "segresnet":
         return nets.SegResNet(3, 8, phases, classes)
     first = [1, 3, 3] if thick_slices else 3
@@ -298,11 +307,12 @@ def monai(options, _):
 
     set_track_meta(False)
     train, test = map(peer_cases, real_cases(options.cohort)[1:])
-    patch = PEER_PATCHES[options.cohort]
+    is_thick = options.cohort in ("glioma", "heart")
     classes = int(max(case["label"].max() for case in train)) + 1
     for name in options.networks.split(","):
         torch.manual_seed(0)
-        network = monai_network(name, len(train[0]["image"]), classes, options.cohort == "glioma")
+        patch = THIN_PATCH if name == "unet-thick" else PEER_PATCHES[options.cohort]
+        network = monai_network(name, len(train[0]["image"]), classes, is_thick)
         network.to(memory_format=torch.channels_last_3d)
         train_peer(network, train, patch, options)
         dice = []
@@ -420,6 +430,8 @@ if __name__ == "__main__":
     parser.add_argument("--rate", type=float, default=3e-3)
     parser.add_argument("--float32", action="store_true")
     arguments = parser.parse_args()
+    # MONAI 1.6 asks for this decorator as it is imported, and PyTorch 2.16 no longer has it.
+    torch.jit.interface = lambda interface: interface
     if arguments.float32:
         torch.cpu.get_capabilities = dict
     torch.set_num_threads(1)

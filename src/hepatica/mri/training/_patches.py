@@ -181,6 +181,11 @@ class PatchSampler:
         # grid_sample wants (x, y, z), running from -1 to 1 across the block.
         to_unit = (2 * warp / (patch + 2 * margin)[:, None])[::-1].T.copy()
         grid = self.offsets @ torch.from_numpy(to_unit).to(self.offsets)
+        if (warp[0] == (1, 0, 0)).all():
+            # Slices that stay apart are warped as channels, which is several times as fast.
+            slices = block.flatten(0, 1)[None]
+            warped = functional.grid_sample(slices, grid[:1, ..., :2], align_corners=False)
+            return warped.view(len(block), *patch)
         return functional.grid_sample(block[None], grid[None], align_corners=False)[0]
 
     def _block(
