@@ -23,7 +23,8 @@ def _scan_plan_2(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _unet_layout_2(fields: dict[str, Any]) -> dict[str, Any]:
     """No release wrote a layout whose ``branch_batch_norm`` was false."""
-    return {name: value for name, value in fields.items() if name != "branch_batch_norm"}
+    kept = {name: value for name, value in fields.items() if name != "branch_batch_norm"}
+    return added(narrowed=0)(kept)
 
 
 PARTS = Tags(

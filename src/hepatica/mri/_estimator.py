@@ -41,6 +41,8 @@ from .training._training import Training
 STEPS = {"quick": 800, "standard": 3000, "thorough": 12000}
 FINDER_STEP_SHARE = 0.5
 WIDTHS = (32, 64, 96, 96)
+# These take a third of the time. In an organ, more steps help where wider layers do not.
+NARROW_WIDTHS = (16, 32, 64, 64)
 
 
 class TUMTL(Classifier):
@@ -52,9 +54,9 @@ class TUMTL(Classifier):
     Parameters
     ----------
     effort : {"quick", "standard", "thorough"}
-        800, 3,000 or 12,000 training steps.
+        800, 3,000 or 12,000 training steps. The quick network is also narrower.
     steps : int, optional
-        A number of steps, in place of ``effort``.
+        A number of steps, in place of that of ``effort``.
     device : str
         "auto", "cpu", "cuda" or "cuda:N".
     segments : str or sequence, optional
@@ -184,15 +186,17 @@ class TUMTL(Classifier):
         steps: int,
         organs: Sequence[OrganSummary] = (),
     ) -> ScanModel:
+        widths = NARROW_WIDTHS if organs or self.effort == "quick" else WIDTHS
         layout = UNetLayout(
             len(plan.windows),
             len(plan.structures),
             len(cases.outcome.classes),
-            WIDTHS[: len(plan.strides)],
+            widths[: len(plan.strides)],
             plan.strides,
             plan.kernels,
             bool(self.data_uncertainty),
             bool(self.model_uncertainty),
+            narrowed=len(plan.phases) * plan.within_organ,
         )
         device = choose_device(self.device)
         with turn_on(device, cases.inputs.cache or Path()), memory_errors():

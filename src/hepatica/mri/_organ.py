@@ -16,13 +16,15 @@ from .files._scan import Grid, Scan, bounding_box
 from .network._inference import Runner
 
 MIN_OUTLINE_SHARE = 0.4
+# A voxel is worth marking from a probability of about half the Dice, so below one half.
+LESION_ODDS = 2.0
 
 
 def find_organ(case: Case, finder: Runner) -> Scan:
     """The probability of the organ, on the coarse grid of the network that finds it."""
     plan = finder.plan
     grid = plan.working_grid(case.scan(plan.reference).grid)
-    probability = finder.single_pass(case.image(grid, plan.reference, plan.in_hounsfield))
+    probability = finder.several_looks(case.image(grid, plan.reference, plan.in_hounsfield))
     region = find_lesion(probability, grid.spacing_mm, is_solitary=True).region
     return Scan(probability[1] * ndimage.binary_dilation(region, iterations=2), grid.affine)
 
@@ -73,7 +75,8 @@ def find_structures(
             inside = image[-1].astype(np.float32) if is_outlined else 1 - probability[0]
             organ = find_lesion(_with_rest(inside[None]), spacing_mm, is_solitary=not is_outlined)
         allowed = organ.region if organ else image[-1] > (0.5 if is_outlined else 0)
-        probability = _with_rest(probability[plan.lesion_numbers] * allowed)
+        lesions = probability[plan.lesion_numbers] * allowed
+        probability = _with_rest(LESION_ODDS * lesions / (1 + (LESION_ODDS - 1) * lesions.sum(0)))
     return find_lesion(probability, spacing_mm, is_solitary=plan.is_solitary, point=point), organ
 
 

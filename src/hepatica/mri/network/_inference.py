@@ -23,6 +23,8 @@ SURE = 0.99
 SUSPECT = 0.3
 # The mirrored pass is made if it covers few voxels, or a small share of the scan.
 SECOND_LOOK_VOXELS, SECOND_LOOK_SHARE = 500_000, 0.25
+# Whether a small lesion is seen depends on where the network's cells fall on it.
+ORGAN_LOOKS, LOOK_STEP = 4, 3
 SLAB_VOXELS = 4_000_000
 # In cells of the deepest level; about the reach of the network.
 SLAB_HALO = 4
@@ -42,13 +44,28 @@ class Runner:
 
     def segment(self, image: NDArray[Any]) -> Floats:
         """A sampled pass, averaged with a second look at the surroundings of what it found."""
+        if self.plan.within_organ:
+            return self.several_looks(image, VOXEL_SAMPLES)
         probability = self.single_pass(image, VOXEL_SAMPLES)
         box = bounding_box(probability[0] < 1 - SUSPECT, np.floor_divide(self.plan.patch, 2))
         affordable = max(SECOND_LOOK_VOXELS, SECOND_LOOK_SHARE * image[0].size)
-        if self.plan.mirrors and (self.plan.within_organ or image[0][box].size <= affordable):
+        if self.plan.mirrors and image[0][box].size <= affordable:
             probability[:, *box] += self._second_look(image, box)
             probability[:, *box] /= 2
         return probability
+
+    def several_looks(self, image: NDArray[Any], samples: int = 0) -> Floats:
+        """The mean of passes over the image, each shifted a little and half of them mirrored."""
+        shape, multiple = np.array(image.shape[1:]), np.array(self.network.layout.multiple)
+        total = np.zeros((len(self.plan.structures) + 1, *shape), np.float32)
+        for look in range(ORGAN_LOOKS):
+            is_mirrored = self.plan.mirrors and 2 * look >= ORGAN_LOOKS
+            across = slice(None, None, -1 if is_mirrored else 1)
+            shift = LOOK_STEP * look % multiple
+            size = np.maximum(-(-(shape + shift) // multiple) * multiple, self.plan.patch)
+            probability = self.single_pass(cut(image[..., across], -shift, size, np.nan), samples)
+            total[..., across] += probability[:, *map(slice, shift, shift + shape, strict=True)]
+        return total / ORGAN_LOOKS
 
     def _second_look(self, image: NDArray[Any], box: tuple[slice, ...]) -> Floats:
         """Mirrored, and with the cells' corners where the first pass had their middles."""

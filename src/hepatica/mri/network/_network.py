@@ -18,11 +18,16 @@ VOXEL_DROPOUT = 0.1
 CASE_DROPOUT = 0.3
 # A few labels give noisy gradients, which at full strength would spoil the shared encoder.
 BRANCH_GRADIENT_SHARE = 0.1
+# Beside fat, air and bone, a faint lesion is a tiny part of the input's variance.
+NARROW_WINDOW, NARROW_GAIN = 1.5, 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class UNetLayout(Part):
-    """``strides`` begin with the stem's cell. Without a task, its count of outputs is 0."""
+    """``strides`` begin with the stem's cell. Without a task, its count of outputs is 0.
+
+    The stem sees the first ``narrowed`` phases a second time, in a narrow window.
+    """
 
     phases: int
     structures: int
@@ -32,6 +37,7 @@ class UNetLayout(Part):
     kernels: tuple[Shape, ...]
     data_uncertainty: bool
     model_uncertainty: bool
+    narrowed: int = 0
 
     @property
     def cell(self) -> Shape:
@@ -157,7 +163,7 @@ class Network(nn.Module):
         super().__init__()
         self.layout = layout
         widths, kernels, cell_voxels = layout.widths, layout.kernels, math.prod(layout.cell)
-        entries = [_block(layout.phases * cell_voxels, widths[0], kernels[0])]
+        entries = [_block((layout.phases + layout.narrowed) * cell_voxels, widths[0], kernels[0])]
         for (above, width), stride, kernel in zip(
             pairwise(widths), layout.strides[1:], kernels[1:], strict=True
         ):
@@ -196,6 +202,9 @@ class Network(nn.Module):
 
     def encode(self, images: Tensor) -> list[Tensor]:
         """Each level's features of (batch, phase, z, y, x) images."""
+        if narrowed := self.layout.narrowed:
+            narrow = images[:, :narrowed].clamp(-NARROW_WINDOW, NARROW_WINDOW) * NARROW_GAIN
+            images = torch.cat([images, narrow], dim=1)
         cells = to_cells(images, self.layout.cell).flatten(0, 1).transpose(0, 1)
         features = cells.contiguous(memory_format=torch.channels_last_3d)
         levels = []
