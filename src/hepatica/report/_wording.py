@@ -36,7 +36,8 @@ def amount(value: float) -> str:
     if decimals > 6 or abs(value) >= 1e7:
         return Number(value, spec=".2e").text
     # Four digits stay together, as they may be a year.
-    text = Number(value, spec=f"{',' * (abs(value) >= 1e4)}.{decimals}f").text
+    grouping = "," if abs(value) >= 1e4 else ""
+    text = Number(value, spec=f"{grouping}.{decimals}f").text
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
