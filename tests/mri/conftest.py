@@ -12,7 +12,8 @@ AFFINE = np.array([[0, 0, 1.5, -20], [0, 1.5, 0, 10], [5, 0, 0, 30], [0, 0, 0, 1
 def narrow_networks():
     """These cases are easy, and a network's cost goes with the square of its width."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hepatica.mri._estimator.WIDTHS", (16, 16, 16, 16))
+        for widths in ("WIDTHS", "NARROW_WIDTHS"):
+            patch.setattr(f"hepatica.mri._estimator.{widths}", (16, 16, 16, 16))
         yield
 
 

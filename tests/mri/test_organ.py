@@ -6,15 +6,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from scipy import ndimage
 
 from hepatica.mri import TUMTL, read_scan
 from hepatica.mri._case import CaseFiles, usual_level
+from hepatica.mri._organ import find_structures
 from hepatica.mri._overlap import LESION_COUNTS, case_overlap, lesion_counts
 from hepatica.mri.files._scan import apply
+from hepatica.mri.network._inference import Runner
 from hepatica.mri.training._anatomy import cohort_organs
 from hepatica.mri.training._examples import lesion_targets
 from hepatica.mri.training._losses import patch_dice_loss
 from hepatica.mri.training._painting import Painter
+from hepatica.mri.training._patches import PatchSampler
 from hepatica.mri.training._summary import summarise
 
 SHAPE = (7, 28, 40)
@@ -133,6 +137,40 @@ def test_painted_lesions_are_labelled_in_the_organ_and_look_alikes_beside_it_are
         levels += phases[0][shares[1] > 0].tolist()
     assert -4 < np.mean(levels) < -1
     assert min(beside) < -1
+
+
+def test_each_look_lies_elsewhere_and_is_put_back_in_its_place(model, monkeypatch):
+    image, first_voxels = np.random.default_rng(0).random((3, 5, 13, 18), np.float32), set()
+
+    def unchanged(runner, block, samples):
+        first_voxels.add(tuple(np.argwhere(block == image[0, 0, 0, 0])[0]))
+        return block
+
+    monkeypatch.setattr(Runner, "single_pass", unchanged)
+    assert model.runner.several_looks(image) == pytest.approx(image)
+    assert len(first_voxels) == 4
+
+
+def test_a_lesion_s_voxel_is_marked_from_a_probability_of_a_third(model):
+    lesion = np.array([[[0.9, 0.35, 0.32, 0.0]]])
+    probability = np.stack([0 * lesion, 1 - lesion, lesion])
+    found, _ = find_structures(probability, np.ones((2, 1, 1, 4)), model.plan, np.ones(3))
+    assert found.region.tolist() == [[[True, True, False, False]]]
+
+
+@pytest.mark.parametrize("along_slices", [1, 0.9], ids=["in the plane", "in space"])
+def test_a_warped_patch_agrees_with_scipy(model, along_slices):
+    rng, plan = np.random.default_rng(0), replace(model.plan, patch=(4, 8, 8))
+    image, start = rng.random((2, 12, 24, 24), np.float32), np.array([4, 8, 8])
+    warp = np.array([[along_slices, 0, 0], [0, 0.9, 0.4], [0, -0.3, 1.1]])
+    sampler = PatchSampler([], [], plan, rng, torch.Generator())
+    middle = (np.array(plan.patch) - 1) / 2
+    for warped, channel in zip(
+        sampler._warped(image, None, start, warp), plan.scaled(torch.tensor(image)), strict=True
+    ):
+        offset = start + middle - warp @ middle
+        expected = ndimage.affine_transform(channel.numpy(), warp, offset, plan.patch, order=1)
+        assert warped.numpy() == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_lesion_is_drawn_by_its_width_and_not_its_volume(model):

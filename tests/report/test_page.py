@@ -11,6 +11,7 @@ from PIL import Image
 
 from hepatica.core import Curves, Slices
 from hepatica.report import page
+from hepatica.report._wording import amount
 from hepatica.report.page import Figure, Line, Number, Page, Section, Table
 
 MARKUP = '<script>alert(1)</script> $x^2$ & "q"'
@@ -163,3 +164,7 @@ def test_a_log_axis_spans_the_data_in_powers_of_ten():
     picture = page.line_chart([Line("", [2, 40_000], [0.3, 0.4])], x_log=True, x_spec=",g")
     assert {"10", "100", "1,000", "10,000"} <= set(svg_texts(picture))
     assert "1" not in svg_texts(picture)
+
+
+def test_a_year_has_no_thousands_mark():
+    assert list(map(amount, np.array([1995, 25000, 0.01234]))) == ["1995", "25,000", "0.0123"]

@@ -34,7 +34,8 @@ def liver(tmp_path_factory):
     folder = tmp_path_factory.mktemp("liver")
     cohort = simulated(folder, patients=24, seed=0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hepatica.mri._estimator.WIDTHS", (16, 16, 16, 16))
+        for widths in ("WIDTHS", "NARROW_WIDTHS"):
+            patch.setattr(f"hepatica.mri._estimator.{widths}", (16, 16, 16, 16))
         patch.setattr("hepatica.mri._plan.PATCH_CELLS", 2048)
         patch.setattr("hepatica.mri._risk.PENALTIES", (1.0,))
         patch.setattr("hepatica.mri._risk.FAMILY_SETS", (("size",),))
