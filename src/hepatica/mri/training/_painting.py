@@ -18,16 +18,17 @@ from ..files._scan import bounding_box
 from ..network._torch import Tensor, functional, torch
 from ._anatomy import OrganSummary
 
-PAINTED_SHARE = 0.65
-MAX_PAINTED = 3
+PAINTED_SHARE = 0.95
+MAX_PAINTED = 5
 SPARE_TRIES = 2
 LOOK_ALIKE_SHARE = 0.5
 LOOK_ALIKE_RADII_MM = (12.0, 40.0)
 # A dark patch that only grazes a liver is more often its gallbladder or the stomach.
 MIN_SHARE_INSIDE = 0.8
-SMALL_RADII_MM, LARGE_RADII_MM = (4.0, 18.0), (18.0, 60.0)
-LARGE_SHARE = 0.15
-FINDER_LARGE_SHARE = 0.5
+# Most are small, as those are the ones that a network misses.
+SMALL_RADII_MM, LARGE_RADII_MM = (3.0, 12.0), (14.0, 60.0)
+LARGE_SHARE = 0.18
+FINDER_LARGE_SHARE = 0.4
 EDGE_MM = (0.4, 1.8)
 # People outline a lesion a little outside its visible edge.
 MAX_HALO_MM = 1.5
@@ -39,7 +40,7 @@ LOG_ELONGATION_SPREAD = 0.15
 MAX_LOBULATION = 0.22
 MAX_MOTTLING = 0.35
 # In units of the network's input. Fainter lesions would teach it to mark noise and blurred edges.
-MIN_CONTRAST = 0.45
+MIN_CONTRAST = 0.5
 # What differs more than this from the lesion's mean, as a vessel does, is painted over.
 TEXTURE_SPREADS = 1.3
 
