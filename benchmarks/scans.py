@@ -408,7 +408,7 @@ def memory(_, scratch):
 
 def fit(options, scratch):
     cases = read_cases(Path(options.cohort), PHASES, "mvi", scratch)[1]
-    TUMTL(effort="quick", device="cpu").learn([cases])
+    TUMTL(steps=800, device="cpu").learn([cases])
 
 
 if __name__ == "__main__":
