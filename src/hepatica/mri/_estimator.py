@@ -41,7 +41,7 @@ from .training._training import Training
 STEPS = {"quick": 800, "standard": 3000, "thorough": 12000}
 FINDER_STEP_SHARE = 0.5
 WIDTHS = (32, 64, 96, 96)
-# These take a third of the time. In an organ, more steps help where wider layers do not.
+# In a short training, and in an organ, more steps help more than wider layers do.
 NARROW_WIDTHS = (16, 32, 64, 64)
 
 
