@@ -43,7 +43,7 @@ class Runner:
     device: torch.device
 
     def segment(self, image: NDArray[Any]) -> Floats:
-        """A sampled pass, averaged with a second look at the surroundings of what it found."""
+        """Several looks at an organ; else one, and a second round what it found."""
         if self.plan.within_organ:
             return self.several_looks(image, VOXEL_SAMPLES)
         probability = self.single_pass(image, VOXEL_SAMPLES)
@@ -62,7 +62,7 @@ class Runner:
             is_mirrored = self.plan.mirrors and 2 * look >= ORGAN_LOOKS
             across = slice(None, None, -1 if is_mirrored else 1)
             shift = LOOK_STEP * look % multiple
-            size = np.maximum(-(-(shape + shift) // multiple) * multiple, self.plan.patch)
+            size = self._block_shape(shape + shift)
             probability = self.single_pass(cut(image[..., across], -shift, size, np.nan), samples)
             total[..., across] += probability[:, *map(slice, shift, shift + shape, strict=True)]
         return total / ORGAN_LOOKS
@@ -74,13 +74,18 @@ class Runner:
         mirrored = image[:, *box][..., ::-1]
         return self.single_pass(mirrored, VOXEL_SAMPLES, corner)[..., ::-1]
 
+    def _block_shape(self, least: Integers) -> Integers:
+        """The smallest block that holds this shape and that the network can take."""
+        multiple = self.network.layout.multiple
+        return np.maximum(-(-least // multiple) * multiple, self.plan.patch)
+
     def _padding(
         self, image: NDArray[Any], corner: Integers | None = None
     ) -> tuple[Integers, Integers]:
         """The start and shape of the block round an image, with a cell beginning at ``corner``."""
         shape, layout = np.array(image.shape[1:]), self.network.layout
         least = shape if corner is None else shape + layout.cell - 1
-        padded = np.maximum(-(-least // layout.multiple) * layout.multiple, self.plan.patch)
+        padded = self._block_shape(least)
         origin = (shape - padded) // 2
         return origin if corner is None else origin + (corner - origin) % layout.cell, padded
 
