@@ -12,6 +12,7 @@ from hepatica.mri import TUMTL, read_scan
 from hepatica.mri._case import CaseFiles, usual_level
 from hepatica.mri._organ import find_structures
 from hepatica.mri._overlap import LESION_COUNTS, case_overlap, lesion_counts
+from hepatica.mri._plan import _within_organ
 from hepatica.mri.files._scan import apply
 from hepatica.mri.network._inference import Runner
 from hepatica.mri.training._anatomy import cohort_organs
@@ -171,6 +172,12 @@ def test_a_warped_patch_agrees_with_scipy(model, along_slices):
         offset = start + middle - warp @ middle
         expected = ndimage.affine_transform(channel.numpy(), warp, offset, plan.patch, order=1)
         assert warped.numpy() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("spacing_mm", [(5, 2, 2), (1, 1, 1)], ids=["stated", "unstated"])
+def test_the_first_level_takes_each_thick_slice_alone(model, spacing_mm):
+    plan = _within_organ(replace(model.plan, spacing_mm=spacing_mm), "1")
+    assert (plan.strides[0], plan.kernels[0]) == ((1, 2, 2), (1, 3, 3))
 
 
 def test_a_lesion_is_drawn_by_its_width_and_not_its_volume(model):

@@ -230,7 +230,7 @@ def _within_organ(plan: ScanPlan, organ: str | None) -> ScanPlan:
         plan,
         windows=np.r_[np.outer(contrasts, [-5, 5, 0, 1]), [[0, 1, 0, 0.5]]],
         # A lesion seldom spans three thick slices, and the first level costs the most.
-        kernels=(tuple(np.where(is_thick, 1, 3).tolist()), *plan.kernels[1:]),
+        kernels=(tuple(3 if stride > 1 else 1 for stride in plan.strides[0]), *plan.kernels[1:]),
         tolerances=tuple(np.where(is_thick, SLICE_TOLERANCE, SPACING_TOLERANCE).tolist()),
         organ_margin_mm=ORGAN_MARGIN_MM,
         organ=None if organ is None else plan.structures[plan.number_of(organ) - 1],
